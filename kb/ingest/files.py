@@ -30,6 +30,7 @@ HEADER_WITHIN = 100  # rows
 
 _SEPARATORS = "\t;|,"
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".smi", ".xlsx", ".parquet"}
+_LINE = re.compile(r"(?!\Z)([^\r\n]*+)(?:\r\n?|\n)?")
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
 
 # How many of a row's cells are column names that the caller knows.
@@ -123,26 +124,29 @@ def _sheets(
 def _delimited(
     name: str, data: bytes, encoding: str | None, header_score: HeaderScore | None
 ) -> Sheet:
-    from bs4 import UnicodeDammit
-
-    try:
-        if encoding:
-            text, used = data.decode(encoding), None
-        else:
-            decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-            text, used = decoded.unicode_markup or "", decoded.original_encoding
-    except (LookupError, UnicodeError) as error:
-        raise KbError(f"{error}. Name the file's encoding with --encoding NAME.") from None
-    text = text.lstrip("\ufeff")
+    text, used = _decode(data, encoding)
     _check_extent(rows=text.count("\n"))
     rows = _collect(_split(text, _separator(text[:200_000], header_score), strict=True))
     return Sheet(name, rows, None if not used or "utf" in used else used, is_text=True)
 
 
+def _decode(data: bytes, encoding: str | None) -> tuple[str, str | None]:
+    """The text, and its encoding if that was guessed."""
+    from bs4 import UnicodeDammit
+
+    if not encoding:
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        return (decoded.unicode_markup or "").lstrip("\ufeff"), decoded.original_encoding
+    try:
+        return data.decode(encoding).lstrip("\ufeff"), None
+    except (LookupError, UnicodeError) as error:
+        raise KbError(f"{error}. Name the file's encoding with --encoding NAME.") from None
+
+
 def _split(text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict
-    )
+    # Not through StringIO, which would copy the text at four bytes a character.
+    lines = (found[1] + "\n" for found in _LINE.finditer(text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for cells in reader:

@@ -1,6 +1,7 @@
 """The header and the data rows among a sheet's titles, comments and blank rows."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -21,6 +22,15 @@ class Table:
     bad_rows: list[BadRow] = field(default_factory=list)  # those that are wider
     comment_lines: list[int] = field(default_factory=list)  # those below the header
     sha256: str = ""
+    sheet: str = ""
+    first_line: int = 1
+    guessed_encoding: str | None = None
+
+    def take_rows(self) -> Iterator[Row]:
+        """Empty the table row by row, so that what is made of a row can reuse its memory."""
+        self.rows.reverse()
+        while self.rows:
+            yield self.rows.pop()
 
     def named_rows(self) -> list[tuple[int, dict[str, str]]]:
         """Each row's line, and its cells by header."""
@@ -63,7 +73,7 @@ def find_table(sheet: Sheet, header_score: HeaderScore | None = None) -> Table |
     # A comment that lists the columns does not beat the header itself.
     start = max(range(len(top)), key=lambda n: (scores[n], not _COMMENT.match(top[n].cells[0])))
     header, below = top[start].cells, sheet.rows[start + 1 :]
-    table = Table(header)
+    table = empty_table(sheet, header)
     data = []
     for row in below:
         if _COMMENT.match(row.cells[0]):
@@ -76,8 +86,11 @@ def find_table(sheet: Sheet, header_score: HeaderScore | None = None) -> Table |
     else:
         width = max(len(row.cells) for row in [top[start], *data])
         table.header = header = header + ("",) * (width - len(header))
-    for line, cells in data:
-        if len(cells) > width or any(cells[len(header) :]):
+    for row in data:
+        line, cells = row
+        if len(cells) == len(header):
+            table.rows.append(row)
+        elif len(cells) > width or any(cells[len(header) :]):
             reason = (
                 f"it has {len(cells)} cells, but the header has {len(header)};"
                 " put quotes around a cell that holds the separator"
@@ -86,6 +99,11 @@ def find_table(sheet: Sheet, header_score: HeaderScore | None = None) -> Table |
         else:
             table.rows.append(Row(line, (cells + ("",) * len(header))[: len(header)]))
     return table
+
+
+def empty_table(sheet: Sheet, header: tuple[str, ...]) -> Table:
+    line, encoding = sheet.rows[0].line, sheet.guessed_encoding
+    return Table(header, sheet=sheet.name, first_line=line, guessed_encoding=encoding)
 
 
 def _fullness(rows: list[Row]) -> list[int]:

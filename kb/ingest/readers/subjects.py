@@ -22,7 +22,7 @@ def read_subjects(
     """One question for each row of data, in order. Columns of values are passed over."""
     columns = Columns(column_map, vocabulary.properties)
     questions = []
-    tables = [table for _, table in find_tables(path, columns, [])]
+    tables = find_tables(path, columns, [])
     for table in tables:
         layout = lay_out(table, columns, with_values=False)
         for note in layout.notes:

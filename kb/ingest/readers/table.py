@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from kb.chem.properties import INGESTED
@@ -17,7 +18,7 @@ from kb.ingest.readers.table_layout import Layout, describe_column, lay_out
 from kb.ingest.readers.table_materials import Materials, listed, molar_mass_of
 from kb.ingest.readers.table_values import Values
 from kb.ingest.records import BadRow, Entry, Reading, Source, Vocabulary
-from kb.ingest.tables import Table, find_table, split_stacked
+from kb.ingest.tables import Table, empty_table, find_table, split_stacked
 from kb.ingest.wording import some
 
 _MAX_SOURCE_NAME = 600
@@ -41,26 +42,26 @@ def read(
     notes: list[str] = []
     tables = find_tables(path, columns, notes)
     reading = Reading(path.name, checksum(path), notes=notes)
-    names = Counter(sheet.name for sheet, _ in tables)
-    for sheet, table in tables:
-        place = (
-            sheet.name if names[sheet.name] == 1 else f"{sheet.name} from line {sheet.rows[0].line}"
-        )
-        where = f"{place.strip()}: " if len(tables) > 1 else ""
+    names = Counter(table.sheet for table in tables)
+    has_rows = False
+    for table in tables:
+        line = "" if names[table.sheet] == 1 else f" from line {table.first_line}"
+        where = f"{(table.sheet + line).strip()}: " if len(tables) > 1 else ""
         try:
             own = prepare(table, columns) if prepare else columns
             layout = lay_out(table, own)
             _check_values(layout, own.map)
         except KbError as error:
-            raise KbError(f"{path.name}: {where}{error}{_encoding_hint(sheet)}") from None
+            raise KbError(f"{path.name}: {where}{error}{_encoding_hint(table)}") from None
+        has_rows |= bool(table.rows or table.bad_rows)
         _read_rows(table, layout, own, vocabulary, reading, where)
-    if not any(table.rows or table.bad_rows for _, table in tables):
+    if not has_rows:
         raise KbError(f"{path.name} has a header but no rows of data. Check that it was saved.")
     return reading
 
 
-def find_tables(path: Path, columns: Columns, notes: list[str]) -> list[tuple[Sheet, Table]]:
-    """The sheets that give materials, with their tables. What is passed over goes in `notes`."""
+def find_tables(path: Path, columns: Columns, notes: list[str]) -> list[Table]:
+    """The tables that give materials. What is passed over goes in `notes`."""
     sheets = read_sheets(path, columns.map.encoding, columns.score)
     if wanted := columns.map.sheet:
         if not any(sheet.name.casefold() == wanted.casefold() for sheet in sheets):
@@ -71,13 +72,13 @@ def find_tables(path: Path, columns: Columns, notes: list[str]) -> list[tuple[Sh
     tables = []
     for sheet in (part for whole in filled for part in split_stacked(whole, columns.score)):
         if table := find_table(sheet, columns.score):
-            tables.append((sheet, table))
+            tables.append(table)
             if table.comment_lines:
                 notes.append(f"Passed over comment lines: {some(table.comment_lines)}.")
             if sheet.guessed_encoding:
                 notes.append(_encoding_hint(sheet).strip())
         elif all(len(row.cells) == 1 for row in sheet.rows) and "*" in sheet.rows[0].cells[0]:
-            tables.append((sheet, Table(("smiles",), sheet.rows)))  # a list with no header
+            tables.append(replace(empty_table(sheet, ("smiles",)), rows=sheet.rows))  # no header
         else:
             notes.append(f"Passed over {_place(sheet)}: no column gives a material.")
     if not tables:
@@ -95,7 +96,7 @@ def _place(sheet: Sheet) -> str:
     return f"{lines} of {sheet.name!r}" if sheet.name else lines
 
 
-def _encoding_hint(sheet: Sheet) -> str:
+def _encoding_hint(sheet: Sheet | Table) -> str:
     if not sheet.guessed_encoding:
         return ""
     return (
@@ -142,8 +143,12 @@ def _read_rows(
         # A bare list of repeat units, such as PI1M, does not say that anyone made them.
         is_virtual = not (layout.series or layout.fields.keys() - {"smiles", "monomer"})
     bad_rows, entries = list(table.bad_rows), []
-    for row in table.rows:
-        if layout.text(row.cells, "computed_by"):
+    is_bare = not layout.series and list(layout.fields) == ["smiles"]
+    for row in table.take_rows():
+        if is_bare and (plain := materials.plain(row.cells)):  # as in a library of a million units
+            is_real = not is_virtual or plain[0].kind != "polymer"
+            entries.append(Entry(row.line, *plain, is_real=is_real))
+        elif layout.text(row.cells, "computed_by"):
             values.predictions += 1
         elif materials.written(row.cells) or not values.are_absent(row.cells):
             outcome = _entry(row, layout, materials, values, is_virtual)

@@ -3,7 +3,7 @@
 import json
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from rdkit import Chem
@@ -21,11 +21,11 @@ from kb.chem.polymer import parse_polymer, unit_molar_mass
 from kb.errors import KbError
 from kb.ingest.cells import is_missing, keyword, notation_shown, parse_number
 from kb.ingest.files import Row
+from kb.ingest.parsing import parse_all
 from kb.ingest.readers.formulation_columns import parse_formulation
 from kb.ingest.readers.formulation_text import parse_mixture
 from kb.ingest.readers.table_layout import Layout
 from kb.ingest.records import Vocabulary
-from kb.parallel import map_items
 
 Structure = tuple[str, str]  # SMILES, and "polymer", "monomer" or "capped_polyimide"
 
@@ -48,14 +48,16 @@ class Materials:
         self, layout: Layout, rows: Sequence[Row], vocabulary: Vocabulary, kind: str | None
     ) -> None:
         self._layout, self._vocabulary, self._kind = layout, vocabulary, kind
-        self._parsed = parse_structures(
-            each for row in rows for each in self._structures(row.cells)
-        )
+        texts: dict[str, list[str]] = defaultdict(list)
+        for row in rows:
+            for text, form in self._structures(row.cells):
+                texts[form].append(text)
+        self._parsed = {form: parse_all(_PARSERS[form], each) for form, each in texts.items()}
         # A file may give a name's structure once, and then use the name alone.
         self._own_names: dict[str, set[Material]] = defaultdict(set)
         for row in rows if "name" in layout.fields else ():
             own = self._structures(row.cells)
-            if own and isinstance(found := self._parsed[own[0]], Found):
+            if own and isinstance(found := self._parsed_as(*own[0]), Found):
                 for name in listed(layout.texts(row.cells, "name")):
                     self._own_names[name.casefold()].add(found.material)
         self.contradictions: list[str] = []
@@ -66,6 +68,14 @@ class Materials:
             if text := next(iter(self._layout.texts(cells, name)), None):
                 return text
         return " ".join(self._layout.texts(cells, "formulation"))
+
+    def plain(self, cells: Sequence[str]) -> tuple[Material, str] | None:
+        """A shortcut for rows that hold only a SMILES: its material and its text, if it is good."""
+        text = self._layout.text(cells, "smiles")
+        for parsed in self._parsed.values():
+            if isinstance(material := parsed.get(text), Material):
+                return material, text
+        return None
 
     def find(self, row: Row) -> Found:
         layout, cells = self._layout, row.cells
@@ -92,7 +102,7 @@ class Materials:
         """The row's SMILES: that of its material, then those of the material's monomers."""
         layout = self._layout
         smiles = layout.text(cells, "smiles")
-        monomers = listed(layout.texts(cells, "monomer"))
+        monomers = listed(layout.texts(cells, "monomer")) if "monomer" in layout.fields else ()
         if smiles not in _NO_NAME:
             is_monomer = (layout.text(cells, "kind").lower() or self._kind) == "monomer"
             own = (smiles, "monomer" if is_monomer else "polymer")
@@ -103,8 +113,12 @@ class Materials:
             return [(monomers[0], "polymer" if "*" in monomers[0] else "monomer")]
         return []
 
+    def _parsed_as(self, text: str, form: str) -> Found | str:
+        parsed = self._parsed[form][text]
+        return parsed if isinstance(parsed, Found | str) else Found(parsed, text)
+
     def _structure(self, structure: Structure) -> Found:
-        parsed = self._parsed[structure]
+        parsed = self._parsed_as(*structure)
         if isinstance(parsed, Found):
             return parsed
         text, form = structure
@@ -213,20 +227,24 @@ def listed(cells: Sequence[str]) -> tuple[str, ...]:
 
 
 def parse_structures(structures: Iterable[Structure]) -> dict[Structure, Found | str]:
-    """Each distinct structure's material, or the reason that it has none; on all cores."""
-    distinct = list(dict.fromkeys(structures))
-    return dict(zip(distinct, map_items(_parse_structure, distinct), strict=True))
+    wanted = list(structures)
+    return {
+        (text, form): parsed if isinstance(parsed, Found | str) else Found(parsed, text)
+        for form, parse in _PARSERS.items()
+        for text, parsed in parse_all(parse, (t for t, f in wanted if f == form)).items()
+    }
 
 
-def _parse_structure(structure: Structure) -> Found | str:
-    text, form = structure
-    try:
-        if form == "capped_polyimide":
-            recovered = recover_polyimide(text)
-            return Found(recovered.polymer, text, inferred=recovered.inferred)
-        return Found(parse_monomer(text) if form == "monomer" else parse_polymer(text), text)
-    except KbError as error:
-        return str(error)
+def _parse_capped(text: str) -> Found:
+    recovered = recover_polyimide(text)
+    return Found(recovered.polymer, text, inferred=recovered.inferred)
+
+
+_PARSERS: dict[str, Callable[[str], Material | Found]] = {
+    "polymer": parse_polymer,
+    "monomer": parse_monomer,
+    "capped_polyimide": _parse_capped,
+}
 
 
 def _hint_for_molecule(text: str, header: str) -> str:
