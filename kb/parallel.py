@@ -1,10 +1,15 @@
 """Work in chunks on all cores."""
 
+import os
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from functools import partial
 from itertools import islice
 from typing import TypeVar
+
+from kb.errors import KbError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -12,6 +17,9 @@ R = TypeVar("R")
 # Starting the workers costs about as much as parsing this many structures.
 _WORTH_WORKERS = 600
 _CHUNK = 200
+# Chunks per worker that may be under way or done, so that a slow consumer bounds the memory.
+_AHEAD = 4
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -21,20 +29,8 @@ def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def map_chunks(function: Callable[[T], R], chunks: Iterable[T], parallel: bool) -> Iterator[R]:
-    """Apply `function` to each chunk, lazily and in order.
-
-    joblib's workers do not re-run the caller's script, so a user's program needs no
-    `if __name__ == "__main__"` guard, and each is held to one BLAS thread.
-    """
-    if not parallel:
-        return map(function, chunks)
-    from joblib import Parallel, delayed, parallel_config
-
-    # joblib replaces a worker whose memory grew, as it does with the models. No work is lost.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
-    with parallel_config("loky", initializer=_exit_with_parent):
-        pool = Parallel(n_jobs=-1, return_as="generator", batch_size=1, max_nbytes=None)
-    return pool(delayed(function)(chunk) for chunk in chunks)
+    """Apply `function` to each chunk, lazily and in order."""
+    return _in_workers(function, iter(chunks)) if parallel else map(function, chunks)
 
 
 def map_items(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
@@ -48,9 +44,38 @@ def _apply(function: Callable[[T], R], chunk: list[T]) -> list[R]:
     return [function(item) for item in chunk]
 
 
+def _in_workers(function: Callable[[T], R], chunks: Iterator[T]) -> Iterator[R]:
+    """loky's workers do not re-run the caller's script, so a user's program needs no
+    `if __name__ == "__main__"` guard."""
+    import loky
+
+    # loky replaces a worker whose memory grew, as it does with the models. No work is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
+    cores = loky.cpu_count()
+    pool = loky.get_reusable_executor(
+        cores, timeout=60, initializer=_exit_with_parent, env=dict.fromkeys(_THREAD_COUNTS, "1")
+    )
+    started = (pool.submit(function, chunk) for chunk in chunks)
+    waiting: deque[Future[R]] = deque()
+    try:
+        waiting.extend(islice(started, _AHEAD * cores))
+        while waiting:
+            result = waiting[0].result()
+            waiting.popleft()
+            waiting.extend(islice(started, 1))
+            yield result
+    except loky.BrokenProcessPool:
+        raise KbError(
+            "A worker process died, perhaps for lack of memory. What was committed is safe. "
+            "Run the command again; to use fewer workers, set LOKY_MAX_CPU_COUNT."
+        ) from None
+    finally:
+        if waiting:  # after an error or Ctrl-C, nobody wants their results
+            pool.shutdown(kill_workers=True)
+
+
 def _exit_with_parent() -> None:
     """Leave Ctrl-C to the parent, and do not outlive one that was killed."""
-    import os
     import signal
     import threading
     import time
