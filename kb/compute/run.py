@@ -1,8 +1,9 @@
 """Carrying out a plan: train what it needs, then compute in chunks and commit each."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
 
 import pandas as pd
 import sqlalchemy as sa
@@ -12,13 +13,16 @@ from kb.compute.method import Estimate, TooLittleData
 from kb.compute.models import Training, read_state
 from kb.compute.plan import Step
 from kb.compute.results import forget_step, read_jobs, write_outcomes
-from kb.compute.worker import Job, Tool
+from kb.compute.worker import Job, Outcome, Tool
 from kb.console import progress, say
 from kb.db.connection import transaction
 from kb.parallel import chunked, map_chunks
 
 CHUNK = 500
 _WORTH_WORKERS = 1000  # materials to compute, or labels to learn from
+
+# Gives `run_jobs` of each chunk, in any order.
+Execute = Callable[[Sequence[Tool], Iterable[list[Job]]], Generator[list[Outcome], None, None]]
 
 
 @contextmanager
@@ -50,8 +54,8 @@ def describe_plan(steps: Sequence[Step]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["method", "property", "kind", "materials", "model"])
 
 
-def run(engine: sa.Engine, steps: Sequence[Step]) -> pd.DataFrame:
-    """One row per step, with the number of each outcome."""
+def run(engine: sa.Engine, steps: Sequence[Step], execute: Execute | None = None) -> pd.DataFrame:
+    """One row per step, with the number of each outcome. Training always happens here."""
     shortages = _train(engine, steps)
     ready = [step for index, step in enumerate(steps) if index not in shortages]
     with transaction(engine) as connection:
@@ -72,8 +76,9 @@ def run(engine: sa.Engine, steps: Sequence[Step]) -> pd.DataFrame:
             yield jobs
 
     counts = {(step.method.name, step.property.name): Counter[str]() for step in steps}
-    with progress("Computing", len(ids)) as advance:
-        for outcomes in run_locally(tools, chunks(), parallel=len(ids) >= _WORTH_WORKERS):
+    execute = execute or partial(run_locally, parallel=len(ids) >= _WORTH_WORKERS)
+    with progress("Computing", len(ids)) as advance, closing(execute(tools, chunks())) as finished:
+        for outcomes in finished:
             with transaction(engine) as connection:
                 write_outcomes(connection, tools, outcomes)
             for each in outcomes:
