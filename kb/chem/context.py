@@ -14,6 +14,8 @@ from kb.chem.materials import Monomer, Polymer
 REACH = 4
 
 _ANY_ATOM = Chem.MolFromSmarts("[!#0]")
+# RDKit wrote the blocks, so their aromaticity is settled. Finding it again takes most of the time.
+_VALENCES_AND_RINGS = Chem.SANITIZE_PROPERTIES | Chem.SANITIZE_SYMMRINGS
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +34,8 @@ def context_of(material: Polymer | Monomer) -> Context:
     period = tuple(block.without_stereo() for block in period_of(material))
     before, after = stretch(period[::-1], REACH)[::-1], stretch(period, REACH)
     text = ".".join([capped(joined(before + period + after)), *counter_ions(material)])
-    mol = Chem.MolFromSmiles(text, sanitize=False)  # twice as fast: no search for stereocentres
-    Chem.SanitizeMol(mol)
+    mol = Chem.MolFromSmiles(text, sanitize=False)
+    Chem.SanitizeMol(mol, _VALENCES_AND_RINGS)
     start = 1 + sum(block.size for block in before)
     stop = start + sum(block.size for block in period)
     first_ion = stop + sum(block.size for block in after) + 1

@@ -56,6 +56,7 @@ def _backbone(mol: Chem.Mol) -> set[int]:
     """The shortest ways between the stars, and the whole of each aromatic ring on them."""
     first, *others = (index for (index,) in embeddings(mol, "[#0]"))
     path = {index for other in others for index in Chem.GetShortestPath(mol, first, other)}
-    aromatic = {index for (index,) in embeddings(mol, "a")}
-    rings = mol.GetRingInfo().AtomRings()
-    return path.union(*(r for r in rings if aromatic.issuperset(r) and not path.isdisjoint(r)))
+    crossed = (ring for ring in mol.GetRingInfo().AtomRings() if not path.isdisjoint(ring))
+    return path.union(
+        *(ring for ring in crossed if all(mol.GetAtomWithIdx(n).GetIsAromatic() for n in ring))
+    )

@@ -6,7 +6,7 @@ from string import ascii_lowercase
 
 from rdkit import Chem
 
-from kb.chem.context import context_of
+from kb.chem.context import Context, context_of
 from kb.chem.materials import Monomer, Polymer
 
 
@@ -87,12 +87,14 @@ _EVERY_EMBEDDING.maxMatches = 100_000
 def groups_of(material: Polymer | Monomer) -> tuple[str, ...]:
     """The names of its groups, in the order of `GROUPS`, wherever the unit was cut."""
     context = context_of(material)
-    return tuple(
-        name
-        for name in _possible_groups(frozenset(material.smiles.lower()) & _LETTERS)
-        if (matches := embeddings(context.mol, GROUPS[name].smarts))
-        and any(match[0] in context.own for match in matches)
-    )
+    possible = _possible_groups(frozenset(material.smiles.lower()) & _LETTERS)
+    return tuple(name for name in possible if _has(context, GROUPS[name].smarts))
+
+
+def _has(context: Context, smarts: str) -> bool:
+    if "$" in smarts:  # it might take a star at the end of the context for what it rules out
+        return any(match[0] in context.own for match in embeddings(context.mol, smarts))
+    return context.mol.HasSubstructMatch(_pattern(smarts))
 
 
 def embeddings(mol: Chem.Mol, smarts: str) -> tuple[tuple[int, ...], ...]:

@@ -1,7 +1,7 @@
 """Virtual polymers from monomers: choosing the monomers, pairing them, and storing the result."""
 
 import random
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -195,17 +195,23 @@ def store(
 ) -> pd.DataFrame:
     """Store one polymer per combination: of two isomers a stored one, else the first."""
     before = stored_ids(connection, [polymer for isomers in made for polymer in isomers])
-    entries = []
-    for line, (monomers, isomers) in enumerate(zip(chosen, made, strict=True), 1):
-        if isomers:
-            polymer = min(isomers, key=lambda each: ("polymer", each.key) not in before)
-            entries.append(Entry(line, polymer, polymer.smiles, is_real=False, monomers=monomers))
-    say(f"Storing and scoring {len(entries):,} polymers.")
+    kept = [
+        (min(isomers, key=lambda each: ("polymer", each.key) not in before), monomers)
+        for monomers, isomers in zip(chosen, made, strict=True)
+        if isomers
+    ]
+    say(f"Scoring and storing {len(kept):,} polymers.")
+    scores = map_items(sa_score, [polymer for polymer, _ in kept])
+    entries = [
+        Entry(line, polymer, polymer.smiles, is_real=False, monomers=monomers, sa_score=score)
+        for line, ((polymer, monomers), score) in enumerate(zip(kept, scores, strict=True), 1)
+    ]
     content = digest(" ".join(m.key for each in entries for m in (each.material, *each.monomers)))
     load(connection, Reading(f"{reaction.name} {content[:8]}", content, entries), ENUMERATED)
 
     ids = stored_ids(connection, [each.material for each in entries])
-    _score(connection, ids.values())
+    known = (each for each in entries if ("polymer", each.material.key) in before)
+    _add_scores(connection, {ids["polymer", each.material.key]: each.sa_score for each in known})
     rows = pd.DataFrame(
         [
             (ids["polymer", each.material.key], *(monomer.smiles for monomer in each.monomers))
@@ -222,16 +228,11 @@ def store(
     return stored.assign(is_new=~stored["id"].isin(list(before.values()))).merge(rows, on="id")
 
 
-def _score(connection: sa.Connection, ids: Collection[int]) -> None:
-    lacking = "SELECT id FROM polymer WHERE id = ANY (CAST(:ids AS bigint[])) AND sa_score IS NULL"
-    materials = load_materials(
-        connection, connection.scalars(sa.text(lacking), {"ids": list(ids)}).all()
-    )
-    polymers = {key: each for key, each in materials.items() if isinstance(each, Polymer)}
+def _add_scores(connection: sa.Connection, scores: dict[int, float | None]) -> None:
     connection.execute(
         sa.text("""
             UPDATE polymer p SET sa_score = new.score
             FROM unnest(CAST(:ids AS bigint[]), CAST(:scores AS float8[])) new(id, score)
-            WHERE p.id = new.id"""),
-        {"ids": list(polymers), "scores": list(map_items(sa_score, list(polymers.values())))},
+            WHERE p.id = new.id AND p.sa_score IS NULL"""),
+        {"ids": list(scores), "scores": list(scores.values())},
     )

@@ -12,7 +12,7 @@ from kb.chem.properties import Property, find_property
 from kb.chem.units import convert, is_molar_conversion
 from kb.errors import KbError
 from kb.ingest.cells import parse_value
-from kb.ingest.material_rows import replace_dropped_names
+from kb.ingest.listings import replace_dropped_names
 from kb.ingest.measurement_rows import content_key
 from kb.ingest.stored_materials import load_materials
 from kb.ingest.vocabulary import read_properties

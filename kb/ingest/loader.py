@@ -8,12 +8,14 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from kb.ingest.editions import Difference, compare
-from kb.ingest.material_rows import store_listings, store_materials, store_names
+from kb.ingest.listings import store_listings, store_names
+from kb.ingest.material_rows import store_materials
 from kb.ingest.measurement_rows import Row, copy_measurements, measurement_rows
 from kb.ingest.records import Entry, Reading, Source
 from kb.schema import measurements as tables
 
 _WORTH_ANALYZE = 1000
+_SEARCHED = "material, material_source, polymer, block, monomer, measurement, best_choice"
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def load(connection: sa.Connection, reading: Reading, source: Source) -> LoadRes
         if result.batch_id is None:
             savepoint.rollback()
     if result.new_materials + result.added >= _WORTH_ANALYZE:
-        connection.execute(sa.text("ANALYZE material, polymer, monomer, measurement, best_choice"))
+        connection.execute(sa.text(f"ANALYZE {_SEARCHED}"))
     return result
 
 

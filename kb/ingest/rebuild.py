@@ -15,6 +15,8 @@ from kb.console import progress
 from kb.db.build import COLLISION_MARK, changed_keys, current_build, stored_build
 from kb.db.bulk import copy_rows
 from kb.errors import KbError
+from kb.ingest.parsing import parse_all
+from kb.ingest.shared_blocks import SAMPLE, SharedBlocks
 from kb.ingest.stored_materials import load_materials
 from kb.ingest.structure_rows import monomer_row, polymer_row
 from kb.parallel import chunked, map_items
@@ -50,6 +52,7 @@ def rebuild(connection: sa.Connection) -> Rebuilt:
     connection.execute(sa.text("CREATE TEMP TABLE new_key (id bigint, key text, base_key text)"))
     ids = connection.scalars(sa.text("SELECT id FROM material ORDER BY id")).all()
     unreadable = {}
+    blocks = _shared_blocks(connection)
     with progress("Rebuilding", len(ids)) as advance:
         for chunk in chunked(ids, _CHUNK):
             stored = load_materials(connection, chunk)
@@ -63,6 +66,8 @@ def rebuild(connection: sa.Connection) -> Rebuilt:
                     material = stored[material_id]
                 else:
                     material, columns = result
+                    if isinstance(material, Polymer):
+                        columns["blocks"] = blocks.number(columns["blocks"])
                     if columns:
                         rows.setdefault(material.kind, []).append({"id": material_id} | columns)
                 key = material.key.partition(COLLISION_MARK)[0]
@@ -71,6 +76,7 @@ def rebuild(connection: sa.Connection) -> Rebuilt:
             for table, table_rows in rows.items():
                 _update(connection, table, table_rows)
             advance(len(chunk))
+    blocks.record_uses()
     return Rebuilt(len(ids), _apply_keys(connection), unreadable)
 
 
@@ -87,6 +93,16 @@ def collisions(connection: sa.Connection) -> list[dict[str, Any]]:
         {"mark": COLLISION_MARK},
     )
     return [dict(row) for row in rows.mappings()]
+
+
+def _shared_blocks(connection: sa.Connection) -> SharedBlocks:
+    """A stored block stays true whichever RDKit wrote it, so none is deleted."""
+    connection.execute(sa.text("UPDATE block SET uses = 0"))
+    sample = sa.text("SELECT id FROM material WHERE kind = 'polymer' ORDER BY key LIMIT :size")
+    stored = load_materials(connection, connection.scalars(sample, {"size": SAMPLE}).all())
+    units = [each.smiles for each in stored.values() if isinstance(each, Polymer)]
+    parsed = parse_all(parse_polymer, units).values()
+    return SharedBlocks(connection, [each for each in parsed if isinstance(each, Polymer)])
 
 
 def _derive(stored: Material) -> tuple[Material, dict[str, Any]] | str:

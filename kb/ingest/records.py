@@ -68,6 +68,7 @@ class Entry:
     is_real: bool = True  # False for a virtual polymer
     inferred: str | None = None  # what kb had to infer about the structure
     monomers: tuple[Monomer, ...] = ()  # those that make this polymer
+    sa_score: float | None = None  # a polymer's synthetic accessibility
     sample: Sample | None = None
     doi: str | None = None  # lower case, starting with "10."
     reference: str | None = None

@@ -54,11 +54,11 @@ def stored_ids(
     connection: sa.Connection, materials: Collection[Material]
 ) -> dict[tuple[str, str], int]:
     """(kind, key) -> id, for those of `materials` that are stored."""
+    # A join would scan all materials for each chunk of a load that the planner knows nothing of.
     rows = connection.execute(
         sa.text("""
-            SELECT kind, key, id FROM material
-            JOIN unnest(CAST(:kinds AS text[]), CAST(:keys AS text[])) wanted(kind, key)
-            USING (kind, key)"""),
+            SELECT kind, key, (SELECT id FROM material WHERE (kind, key) = (w.kind, w.key))
+            FROM unnest(CAST(:kinds AS text[]), CAST(:keys AS text[])) w(kind, key)"""),
         {"kinds": [each.kind for each in materials], "keys": [each.key for each in materials]},
     )
-    return {(kind, key): material_id for kind, key, material_id in rows}
+    return {(kind, key): material_id for kind, key, material_id in rows if material_id}

@@ -12,15 +12,18 @@ from kb.chem.fingerprints import morgan_bits
 from kb.chem.groups import groups_of
 from kb.chem.links import capped, repeatable
 from kb.chem.materials import Monomer, Polymer
+from kb.ingest.shared_blocks import pieces_of
 from kb.schema.structures import WINDOW_OVERLAP
 
 
 def polymer_row(polymer: Polymer) -> dict[str, Any]:
+    """Its `blocks` are still text: `SharedBlocks.number` makes ids of them."""
     return {
         **_shared_columns(polymer),
         "topology": polymer.topology,
         "family": family_of(polymer),
         **_chain_columns(polymer),
+        "blocks": pieces_of(polymer),
     }
 
 

@@ -115,3 +115,13 @@ attempt = sa.Table(
     one_of("outcome", ["not_applicable", "failed"]),
     comment="Why a method gave no value, so that it is not tried again unasked.",
 )
+
+# Without a unique key or a reference, so that a reader who adds a row never waits.
+training_memo = sa.Table(
+    "training_memo",
+    metadata,
+    identity("The memo."),
+    required("data_key", sa.Text, "A digest of a method's version and the values that it reads."),
+    required("training_keys", sa.ARRAY(sa.Text), "The model.training_key of each budget."),
+    comment="Derived: spares reading all labels to learn which model is current.",
+)

@@ -19,17 +19,19 @@ class BitFingerprint(UserDefinedType[str]):
         return "bfp"
 
 
-def _searchable(table: str, column: str, text_column: str) -> list[Any]:
+def _molecule(column: str, text_column: str) -> sa.Column[Any]:
     """The server makes its own molecule, so one that its older RDKit rejects stops no load and
     no restore. Without the cast to cstring, the column would dump but not restore."""
     made = sa.Computed(f"mol_from_smiles(({text_column})::cstring)", persisted=True)
+    comment = f"{text_column} as a molecule; null if the server cannot read it."
+    return optional(column, Mol(), comment, made)
+
+
+def _searchable(table: str, column: str, text_column: str) -> list[Any]:
     return [
-        optional(
-            column, Mol(), f"{text_column} as a molecule; null if the server cannot read it.", made
-        ),
+        _molecule(column, text_column),
         required("groups", sa.ARRAY(sa.Text), "Its named groups."),
         required("fingerprint", BitFingerprint(), "Morgan bits of radius 2, the same for any cut."),
-        sa.Index(None, column, postgresql_using="gist"),
         sa.Index(None, "groups", postgresql_using="gin"),
         sa.Index(f"{table}_unreadable_idx", "id", postgresql_where=sa.text(f"{column} IS NULL")),
     ]
@@ -52,6 +54,13 @@ polymer = sa.Table(
         f"One unit and {WINDOW_OVERLAP} more backbone atoms, without stereochemistry.",
     ),
     *_searchable("polymer", "chain", "chain_smiles"),
+    optional(
+        "blocks",
+        sa.ARRAY(sa.Integer),
+        "One period as ids of block, negative where reversed; null if searched by its chain.",
+    ),
+    sa.Index(None, "chain", postgresql_using="gist", postgresql_where=sa.text("blocks IS NULL")),
+    sa.Index(None, "blocks", postgresql_using="gin"),
     sa.Index(None, "fingerprint", postgresql_using="gist"),
     one_of("topology", get_args(Topology)),
     check(
@@ -62,11 +71,23 @@ polymer = sa.Table(
     comment="A polymer: an endless chain, however its repeat unit is cut.",
 )
 
+block = sa.Table(
+    "block",
+    metadata,
+    required("id", sa.Integer, "From 1, without gaps.", primary_key=True, autoincrement=False),
+    required("smiles", sa.Text, "From its head, [1*], to its tail, [2*].", unique=True),
+    _molecule("molecule", "smiles"),
+    required("uses", sa.Integer, "The polymers that list it; a search starts with rare blocks."),
+    sa.Index(None, "molecule", postgresql_using="gist"),
+    comment="Derived: a piece of backbone that many polymers share, searched once for all.",
+)
+
 monomer = sa.Table(
     "monomer",
     metadata,
     *material_of_kind("monomer"),
     required("smiles", sa.Text, "Canonical SMILES."),
     *_searchable("monomer", "molecule", "smiles"),
+    sa.Index(None, "molecule", postgresql_using="gist"),
     comment="A small molecule: a monomer, resin, hardener or additive.",
 )

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from kb.chem.materials import Monomer
-from kb.ingest.readers.table_materials import Found, parse_structures
+from kb.chem.materials import Monomer, Polymer
+from kb.chem.monomer import parse_monomer
+from kb.chem.polymer import parse_polymer
+from kb.ingest.parsing import parse_all
 from kb.ingest.records import BadRow, Entry, Reading, Vocabulary
 from kb.ingest.tables import read_table
-
-_MONOMERS = ("mon1", "mon2")
 
 
 def read(path: Path, vocabulary: Vocabulary) -> Reading:
@@ -16,22 +16,16 @@ def read(path: Path, vocabulary: Vocabulary) -> Reading:
     rows = []
     for line, row in table.named_rows():
         if row["polym"].count("*") == 2:
-            rows.append((line, row))
+            rows.append((line, row["polym"], row["mon1"], row["mon2"]))
         else:
             reading.bad_rows.append(BadRow(line, "it is no linear unit with two ends"))
-    polymers = parse_structures((row["polym"], "polymer") for _, row in rows)
-    molecules = parse_structures((row[name], "monomer") for _, row in rows for name in _MONOMERS)
-    monomers = {
-        smiles: found.material
-        for (smiles, _), found in molecules.items()
-        if isinstance(found, Found) and isinstance(found.material, Monomer)
-    }
-    for line, row in rows:
-        found = polymers[row["polym"], "polymer"]
-        if isinstance(found, Found):
-            parts = tuple(monomers[row[name]] for name in _MONOMERS if row[name] in monomers)
-            entry = Entry(line, found.material, row["polym"], is_real=False, monomers=parts)
-            reading.entries.append(entry)
+    polymers = parse_all(parse_polymer, (unit for _, unit, _, _ in rows))
+    monomers = parse_all(parse_monomer, (text for _, _, *pair in rows for text in pair if text))
+    for line, unit, *pair in rows:
+        polymer = polymers[unit]
+        if isinstance(polymer, Polymer):
+            parts = tuple(each for each in map(monomers.get, pair) if isinstance(each, Monomer))
+            reading.entries.append(Entry(line, polymer, unit, is_real=False, monomers=parts))
         else:
-            reading.bad_rows.append(BadRow(line, found))
+            reading.bad_rows.append(BadRow(line, polymer))
     return reading

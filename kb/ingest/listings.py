@@ -1,0 +1,131 @@
+"""What a file says about its materials beside values: that it lists them, and their names."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from kb.chem.materials import Polymer
+from kb.db.bulk import copy_rows
+from kb.ingest.material_rows import MaterialIds, parts_of
+from kb.ingest.records import Entry
+
+_NAME_LIMIT = 600
+
+
+def _stage(connection: sa.Connection, table: str, rows: Iterable[Sequence[Any]]) -> None:
+    """COPY rows into `staged`, a fresh temporary table with the columns of `table`."""
+    connection.execute(sa.text("DROP TABLE IF EXISTS pg_temp.staged"))
+    connection.execute(sa.text(f"CREATE TEMP TABLE staged (LIKE {table}) ON COMMIT DROP"))
+    columns = list(connection.execute(sa.text("SELECT * FROM staged")).keys())
+    copy_rows(connection, "staged", columns, rows)
+    connection.execute(sa.text("ANALYZE staged"))
+
+
+def store_listings(
+    connection: sa.Connection,
+    entries: Sequence[Entry],
+    ids: MaterialIds,
+    source_of: Callable[[Entry], int],
+    batch_id: int,
+) -> int:
+    """Record which source lists which material, and its monomers. Returns the rows changed."""
+
+    def listings() -> Iterator[tuple[Any, ...]]:
+        listed_parts = set()
+        for entry in entries:
+            source, own = source_of(entry), ids[entry.material.kind, entry.material.key]
+            yield own, source, batch_id, entry.as_written, entry.is_real, entry.inferred
+            for part in parts_of(entry):
+                if (listing := (ids[part.kind, part.key], source)) not in listed_parts:
+                    listed_parts.add(listing)
+                    yield *listing, batch_id, part.smiles, True, None
+
+    links = (
+        (ids["polymer", entry.material.key], ids[part.kind, part.key])
+        for entry in entries
+        if isinstance(entry.material, Polymer)
+        for part in entry.monomers
+    )
+    _stage(connection, "polymer_monomer", links)
+    changed = connection.execute(
+        sa.text("INSERT INTO polymer_monomer SELECT * FROM staged ON CONFLICT DO NOTHING")
+    ).rowcount
+    _stage(connection, "material_source", listings())
+    # Of a material's rows, the first that calls it real counts, else the first.
+    changed += connection.execute(
+        sa.text("""
+            INSERT INTO material_source AS old
+            SELECT DISTINCT ON (material_id, source_id) * FROM staged
+            ORDER BY material_id, source_id, is_real DESC, ctid
+            ON CONFLICT (material_id, source_id) DO UPDATE SET is_real = true
+            WHERE excluded.is_real AND NOT old.is_real""")
+    ).rowcount
+    connection.execute(
+        sa.text("""
+            UPDATE polymer p SET is_real = true FROM staged s
+            WHERE s.material_id = p.id AND s.is_real AND NOT p.is_real""")
+    )
+    return changed
+
+
+def store_names(
+    connection: sa.Connection,
+    entries: Sequence[Entry],
+    ids: MaterialIds,
+    batch_id: int,
+    replaced_batches: Sequence[int],
+) -> int:
+    """Store new names, and drop those that an edited file no longer gives. Returns how many."""
+    names: dict[tuple[int, str], tuple[bool, bool]] = {}
+    shown: dict[int, str] = {}
+    for entry in entries:
+        material_id = ids[entry.material.kind, entry.material.key]
+        for given in (*entry.names, *entry.identifiers):
+            if name := " ".join(given.split())[:_NAME_LIMIT]:
+                is_identifier = given in entry.identifiers
+                names.setdefault((material_id, name), (is_identifier, entry.curated))
+                if not is_identifier:
+                    shown.setdefault(material_id, name)
+    _stage(connection, "material_name", ((*key, batch_id, *flags) for key, flags in names.items()))
+    dropped = connection.scalars(
+        sa.text("""
+            DELETE FROM material_name n WHERE batch_id = ANY (CAST(:batches AS bigint[]))
+            AND NOT EXISTS (SELECT FROM staged s
+                            WHERE (s.material_id, s.name) = (n.material_id, n.name))
+            RETURNING material_id"""),
+        {"batches": list(replaced_batches)},
+    ).all()
+    # A name is kept once per source, and an export's copy of it not at all.
+    added = connection.execute(
+        sa.text("""
+            INSERT INTO material_name SELECT * FROM staged s WHERE NOT EXISTS (
+                SELECT FROM material_name n JOIN ingest_batch b ON b.id = n.batch_id
+                WHERE (n.material_id, n.name) = (s.material_id, s.name)
+                AND (:is_export OR b.source_id =
+                     (SELECT source_id FROM ingest_batch WHERE id = :batch)))"""),
+        {"batch": batch_id, "is_export": any(entry.source for entry in entries)},
+    ).rowcount
+    connection.execute(
+        sa.text("""
+            UPDATE material m SET name = s.name
+            FROM staged s
+            JOIN unnest(CAST(:ids AS bigint[]), CAST(:names AS text[])) shown(material_id, name)
+            USING (material_id, name)
+            WHERE m.id = s.material_id AND (m.name IS NULL OR s.curated AND m.name <> s.name)"""),
+        {"ids": list(shown), "names": list(shown.values())},
+    )
+    replace_dropped_names(connection, dropped)
+    return added + len(dropped)
+
+
+def replace_dropped_names(connection: sa.Connection, material_ids: Sequence[int]) -> None:
+    """Where the name to show is no longer among a material's names, take the oldest that is."""
+    connection.execute(
+        sa.text("""
+            UPDATE material m SET name = (
+                SELECT n.name FROM material_name n WHERE n.material_id = m.id AND NOT is_identifier
+                ORDER BY curated DESC, n.name = m.name DESC, batch_id, n.name LIMIT 1)
+            WHERE m.id = ANY (CAST(:ids AS bigint[]))"""),
+        {"ids": list(material_ids)},
+    )
