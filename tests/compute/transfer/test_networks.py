@@ -1,5 +1,6 @@
 import io
 import json
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -183,6 +184,16 @@ def test_the_cache_follows_the_values_and_survives_a_broken_file(data, truth):
     assert values(fit("mlp-morgan-gc", replace(data, proxies=edited)), truth) != pytest.approx(
         first
     )
+
+
+def test_the_cache_drops_only_what_has_long_been_unused():
+    for key in ("used", "unused"):
+        cache.remembered(key, dict)
+        os.utime(cache.folder() / f"{key}.npz", (0, 0))
+    cache.remembered("used", pytest.fail)
+    cache._drop_unused.cache_clear()  # as in the next command
+    cache.remembered("used", pytest.fail)
+    assert not (cache.folder() / "unused.npz").exists()
 
 
 def test_training_leaves_the_callers_random_numbers_alone(data):
