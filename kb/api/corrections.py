@@ -3,14 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import asdict
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from kb.api.session import Session
 from kb.chem.properties import Property, match_property
 from kb.errors import KbError
-from kb.query.frames import frame
 from kb.schema.measurements import property_
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Columns of the tables that kb reads and prints.
 _RESERVED = (
@@ -33,9 +34,10 @@ class CorrectionVerbs(Session):
         reason: str,
         batch: int | None = None,
         value: str | None = None,
-    ) -> pd.DataFrame:
+    ) -> "pd.DataFrame":
         """Withdraw measurements or a whole batch; with `value`, supersede one measurement."""
         from kb.ingest import corrections
+        from kb.query.frames import frame
 
         given = measurements if isinstance(measurements, Sequence) else [measurements]
         ids = [int(each) for each in given]
@@ -52,7 +54,9 @@ class CorrectionVerbs(Session):
                 corrections.retract(connection, ids, reason)
             return frame(connection, _CHANGED, ids=ids)
 
-    def properties(self) -> pd.DataFrame:
+    def properties(self) -> "pd.DataFrame":
+        from kb.query.frames import frame
+
         with self._transaction() as connection:
             return frame(connection, property_.select().order_by(property_.c.name))
 

@@ -34,7 +34,7 @@ class ScreeningVerbs(Session):
         `everything` returns every candidate. With `report` or `out`, a page is written too.
         `attrs` holds `summary`, `threshold_test`, the limited `properties` and the `report`'s path.
         """
-        from kb.compute.staleness import stale_counts
+        from kb.compute.stale_notes import stale_note
         from kb.query.screening import screen
         from kb.query.screening_profile import ScreeningProfile, read_profile
         from kb.reports import page
@@ -48,9 +48,9 @@ class ScreeningVerbs(Session):
         path = page.destination(out, "kb-screen.html") if report or out else None
         with self._transaction() as connection:
             screening = screen(connection, chosen, cross_checked)
-            limited = {each.name for each in screening.limits.properties}
-            if any(name in limited for _, name in stale_counts(connection)):
-                say("Some of these predictions are stale. Refresh them with: kb compute --stale")
+            limited = [each.name for each in screening.limits.properties]
+            if note := stale_note(connection, limited, screening.candidates.get):
+                say(note)
             if path:
                 html = page.render(connection, screen_page(connection, screening), celsius=celsius)
                 page.save(html, path)
@@ -60,7 +60,7 @@ class ScreeningVerbs(Session):
         rows.attrs = {
             "summary": summary(screening),
             "threshold_test": screening.threshold_test().to_dict("records"),
-            "properties": [each.name for each in screening.limits.properties],
+            "properties": limited,
             "report": path,
         }
         return with_drawings(rows)

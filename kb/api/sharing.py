@@ -1,6 +1,8 @@
 """Exporting and citing."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +11,8 @@ from kb.query.filters import Search
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from kb.query.export_table import ExportTable
 
 
 class SharingVerbs(Session):
@@ -26,17 +30,32 @@ class SharingVerbs(Session):
         The rows are also written to `path`, as its ending or `file_format` says: csv, xlsx or
         parquet. `shareable` leaves out all that comes from restricted sources.
         """
-        from kb.query.export import export_rows
+        from kb.query.frames import joined_frame
+
+        wanted = search or Search.of(**filters)
+        with self.exporting(path, wanted, shareable, file_format) as table:
+            return joined_frame(table.batches())
+
+    @contextmanager
+    def exporting(
+        self,
+        path: str | os.PathLike[str] | None,
+        search: Search,
+        shareable: bool = False,
+        file_format: str | None = None,
+    ) -> Iterator["ExportTable"]:
+        """`export` without the DataFrame, so that millions of rows need little memory."""
+        from kb.query.export import export_table
         from kb.query.export_files import check_destination, write_export
 
         target = None if path is None else Path(path).expanduser()
         chosen = target and check_destination(target, file_format)
         with self._transaction() as connection:
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            rows = export_rows(connection, search or Search.of(**filters), shareable)
-        if target and chosen:
-            write_export(rows, target, chosen)
-        return rows
+            with export_table(connection, search, shareable) as table:
+                if target and chosen:
+                    write_export(table, target, chosen)
+                yield table
 
     def cite(
         self, search: Search | None = None, *, all_values: bool = False, **filters: Any

@@ -5,7 +5,6 @@ from functools import cache, lru_cache
 from types import MappingProxyType
 
 from rdkit import Chem
-from rdkit.Chem import Descriptors
 
 from kb.chem.materials import Role
 
@@ -89,6 +88,8 @@ def has_epoxide(smiles: str) -> bool:
 @lru_cache(maxsize=20_000)
 def formula_weight(smiles: str) -> float:
     """In g/mol."""
+    from rdkit.Chem import Descriptors  # it loads NumPy
+
     return Descriptors.MolWt(Chem.MolFromSmiles(smiles))
 
 

@@ -1,8 +1,10 @@
 """The command line: each command parses its options, calls one verb and prints."""
 
+import gc
 import os
 import sys
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -26,6 +28,14 @@ _MODULE_OF = {name: module for module, names in _COMMANDS.items() for name in na
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        """Run as a program of its own, in which scanning for cycles took a third of a look-up."""
+        gc.set_threshold(50_000)  # imports make many objects and no garbage
+        try:
+            return super().__call__(*args, **options)
+        finally:
+            gc.freeze()  # Python would scan them all again on exit
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULE_OF)
 
@@ -42,6 +52,11 @@ class _Commands(click.Group):
         except BrokenPipeError:  # such as `kb search | head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return None
+        except MemoryError:
+            raise click.ClickException(
+                "Out of memory. What was committed is safe. Ask for less at a time, "
+                "such as with --limit, or free some memory."
+            ) from None
         except OSError as error:
             where = f": {error.filename}" if error.filename else ""
             raise click.ClickException(f"{error.strerror or error}{where}") from error

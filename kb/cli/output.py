@@ -2,14 +2,14 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from kb.console import say
-from kb.spreadsheet import as_text
+from kb.query.rows import Rows, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,56 +32,72 @@ def print_rows(
     table_rows: int | None = TABLE_ROWS,
 ) -> None:
     """Print `rows`. A table shows only `table_columns`, less those that are empty."""
-    if output_format == "csv":
-        rows.map(_csv_cell).to_csv(sys.stdout, index=False, lineterminator="\n")
-    elif output_format == "json":
-        print(json.dumps(json_records(rows), ensure_ascii=False, indent=1, default=_json_cell))
-    elif rows.empty:
-        say("No rows.")
+    from kb.query.frames import plain_batches, plain_rows
+
+    if output_format == "table":
+        shown = plain_rows(rows.iloc[:table_rows])
+        print_table(shown, table_columns)
+        mention_rest(len(shown), len(rows))
     else:
-        shown = rows if table_rows is None else rows.head(table_rows)
-        if table_columns is not None:
-            shown = shown[[name for name in table_columns if name in shown]]
-            shown = shown.dropna(axis="columns", how="all")
-        _print_table(shown)
-        if len(shown) < len(rows):
-            say(f"Showing {len(shown)} of {len(rows):,} rows; --format csv prints all.")
+        print_data(plain_batches(rows), output_format)
 
 
-def json_records(rows: "pd.DataFrame") -> list[dict[Any, Any]]:
-    return rows.astype(object).where(rows.notna(), None).to_dict("records")
+def print_data(batches: Iterable[Rows], output_format: str) -> None:
+    """All rows as csv or json, each batch as soon as it comes."""
+    if output_format == "csv":
+        write_csv(batches, sys.stdout)
+    else:
+        _print_json(batches)
 
 
-def _json_cell(cell: Any) -> float | str:
-    return float(cell) if isinstance(cell, Decimal) else str(cell)
-
-
-def _csv_cell(cell: Any) -> Any:
-    if isinstance(cell, list | tuple | dict):
-        return json.dumps(cell, ensure_ascii=False, default=str)
-    return as_text(cell) if isinstance(cell, str) else cell
-
-
-def _print_table(rows: "pd.DataFrame") -> None:
-    from pandas.api.types import is_numeric_dtype
+def print_table(rows: Rows, columns: Sequence[str] | None = None) -> None:
+    """Of the given `columns`, those that are empty are left out."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
+    if not rows:
+        say("No rows.")
+        return
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for name, dtype in rows.dtypes.items():
-        numeric = is_numeric_dtype(dtype)
-        table.add_column(
-            Text(str(name)),
-            justify="right" if numeric else "left",
-            overflow="fold",
-            no_wrap=numeric,
-        )
-    for row in rows.astype(object).where(rows.notna(), None).itertuples(index=False):
-        table.add_row(*(Text(_table_cell(cell)) for cell in row))
+    texts = []
+    for name in rows.columns if columns is None else columns:
+        cells = rows.column(name) if name in rows.columns else []
+        filled = [cell for cell in cells if cell is not None]
+        if filled or columns is None:
+            numeric = all(isinstance(cell, int | float | Decimal) for cell in filled)
+            justify: Any = "right" if numeric else "left"
+            table.add_column(Text(name), justify=justify, overflow="fold", no_wrap=numeric)
+            texts.append([Text(_table_cell(cell)) for cell in cells])
+    for row in zip(*texts, strict=True):
+        table.add_row(*row)
     # Piped output is not wrapped, so that grep finds whole values.
     Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+
+
+def mention_rest(shown: int, total: int) -> None:
+    if shown < total:
+        say(f"Showing {shown} of {total:,} rows; --format csv prints all.")
+
+
+def printable(text: str) -> str:
+    """Stored text must not be able to send control codes to the terminal."""
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
+def _print_json(batches: Iterable[Rows]) -> None:
+    """One array, with a row on each line."""
+    encode = json.JSONEncoder(ensure_ascii=False, default=_json_cell).encode
+    opened = False
+    for batch in filter(None, batches):
+        sys.stdout.write((",\n" if opened else "[\n") + ",\n".join(map(encode, batch)))
+        opened = True
+    print("\n]" if opened else "[]")
+
+
+def _json_cell(cell: Any) -> float | str:
+    return float(cell) if isinstance(cell, Decimal) else str(cell)
 
 
 def _table_cell(cell: Any) -> str:
@@ -96,8 +112,3 @@ def _table_cell(cell: Any) -> str:
     if isinstance(cell, dict):
         return ", ".join(f"{key}: {_table_cell(value)}" for key, value in cell.items())
     return printable(str(cell))
-
-
-def printable(text: str) -> str:
-    """Stored text must not be able to send control codes to the terminal."""
-    return "".join(each if each.isprintable() else " " for each in text)

@@ -1,14 +1,30 @@
 """Commands that read the knowledge base."""
 
 import sys
+from contextlib import closing
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
 import kb
-from kb.cli.output import format_option, print_rows
+from kb.cli.output import (
+    TABLE_ROWS,
+    format_option,
+    mention_rest,
+    print_data,
+    print_rows,
+    print_table,
+)
 from kb.cli.search_options import search_options
 from kb.console import say
 from kb.query.filters import Search
+
+if TYPE_CHECKING:
+    from kb.api import KnowledgeBase
+
+_COUNTED_BY_FETCHING = 1000  # up to this --limit, a second query would take longer
+_RELATED_SHOWN = 20
 
 
 @click.command("status")
@@ -28,17 +44,25 @@ def status_command(batches: bool, output_format: str) -> None:
 @format_option
 def search_command(search: Search, output_format: str) -> None:
     """Find materials by substructure, group, similarity or property."""
+    with kb.connect() as base:
+        if output_format == "table":
+            _print_first_matches(base, search)
+        else:
+            with closing(base.search_batches(search)) as batches:
+                print_data(batches, output_format)
+
+
+def _print_first_matches(base: "KnowledgeBase", search: Search) -> None:
     from kb.cli.summaries import search_summary
 
-    with kb.connect() as base:
-        rows = base.search(search)
-    if output_format != "table":
-        print_rows(rows, output_format)
-        return
+    is_short = search.limit is not None and search.limit <= _COUNTED_BY_FETCHING
+    [rows] = base.search_batches(search if is_short else replace(search, limit=TABLE_ROWS + 1))
     if rows.attrs["limits"]:
         say(f"Where {' and '.join(rows.attrs['limits'])}")
-    shown = search_summary(rows)
-    print_rows(shown, output_format, table_columns=list(shown))
+    shown = search_summary(rows.head(TABLE_ROWS))
+    print_table(shown, shown.columns)
+    if len(rows) > TABLE_ROWS:
+        mention_rest(TABLE_ROWS, len(rows) if is_short else base.count(search))
     if search.by_structure and search.kind is None:
         say("These are polymers; --kind monomer or --kind formulation searches those.")
 
@@ -54,11 +78,11 @@ def show_command(material: str, output_format: str) -> None:
     from kb.cli.summaries import print_profile, profile_rows
 
     with kb.connect() as base:
-        profile = base.show(material)
+        profile = base.show(material, most_related=_RELATED_SHOWN)
     if output_format == "table":
         print_profile(profile)
     else:
-        print_rows(profile_rows(profile), output_format)
+        print_data([profile_rows(profile)], output_format)
 
 
 @click.command("sql")

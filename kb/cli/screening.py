@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import kb
-from kb.cli.output import format_option, print_rows
+from kb.cli.output import TABLE_ROWS, format_option, mention_rest, print_rows, print_table
 from kb.cli.reports import page_options
 from kb.cli.search_options import search_options
 from kb.console import say
 from kb.query.filters import Search
+from kb.query.rows import Rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,8 +42,7 @@ def screen_command(profile: str | None, search: Search, output_format: str, **op
     if output_format != "table":
         print_rows(rows, output_format)
     elif len(rows):
-        shown = _screen_summary(rows)
-        print_rows(shown, output_format, list(shown))
+        _print_ranking(rows)
     for line in rows.attrs["summary"]:
         say(line)
     moved = rows.attrs["threshold_test"][-1]
@@ -52,17 +52,20 @@ def screen_command(profile: str | None, search: Search, output_format: str, **op
         say(f"Report: {rows.attrs['report']}")
 
 
-def _screen_summary(rows: "pd.DataFrame") -> "pd.DataFrame":
+def _print_ranking(rows: "pd.DataFrame") -> None:
     from kb.cli.summaries import search_summary
+    from kb.query.frames import plain_rows
     from kb.reports.quantities import percent
 
-    shown = search_summary(rows)
-    shown.insert(0, "rank", rows["rank"])
-    shown.insert(1, "probability", rows["probability"].map(percent))
-    for name in ("excluded_by", "cross_check", "sa_score"):
-        if name in rows:
-            shown[name] = rows[name].round(1) if name == "sa_score" else rows[name]
-    return shown
+    first = plain_rows(rows.head(TABLE_ROWS).round({"sa_score": 1}))
+    shown = Rows.of(
+        {"rank": row["rank"], "probability": percent(row["probability"])}
+        | summary
+        | {name: row.get(name) for name in ("excluded_by", "cross_check", "sa_score")}
+        for row, summary in zip(first, search_summary(first), strict=True)
+    )
+    print_table(shown, shown.columns)
+    mention_rest(len(shown), len(rows))
 
 
 @click.command("enumerate")

@@ -1,14 +1,16 @@
 """kb export and kb cite."""
 
+from itertools import chain, islice
 from pathlib import Path
 
 import click
 
 import kb
-from kb.cli.output import print_rows
+from kb.cli.output import TABLE_ROWS, mention_rest, print_data, print_rows, print_table
 from kb.cli.search_options import search_options
 from kb.console import say
 from kb.query.filters import Search
+from kb.query.rows import Rows
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _PRINTED = ("table", "csv", "json")
@@ -35,13 +37,16 @@ def export_command(
         raise click.UsageError("Give either FILE or --out.")
     if path is None and output_format not in (None, *_PRINTED):
         raise click.UsageError(f"Name the file to write, such as values.{output_format}.")
-    with kb.connect() as knowledge_base:
-        rows = knowledge_base.export(path, search, shareable=shareable, file_format=output_format)
-    if path is None:
-        print_rows(rows, output_format or "csv", _SHOWN)
-    else:
-        say(f"Wrote {len(rows):,} rows to {path}")
-    if restricted := sorted(set(rows["source"][rows["source_shareable"].eq(False)])):
+    with kb.connect() as base, base.exporting(path, search, shareable, output_format) as table:
+        if path is not None:
+            say(f"Wrote {len(table):,} rows to {path}")
+        elif output_format == "table":
+            shown = Rows.of(islice(chain.from_iterable(table.batches()), TABLE_ROWS))
+            print_table(shown, _SHOWN)
+            mention_rest(len(shown), len(table))
+        else:
+            print_data(table.batches(), output_format or "csv")
+    if restricted := sorted(table.restricted):
         say(f"Not for passing on: {', '.join(restricted)}. To leave those out, pass --shareable")
 
 

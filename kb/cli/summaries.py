@@ -1,16 +1,17 @@
 """Values in words for the terminal: never a number without its unit and fidelity."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-import pandas as pd
+from kb.cli.output import print_table, printable
+from kb.console import say
+from kb.query.rows import Record, Rows
 
-from kb.cli.output import TABLE_ROWS, json_records, print_rows, printable
-from kb.query.profile import Profile
-
-_LISTED = 20
+if TYPE_CHECKING:
+    from kb.query.profile import Profile
 
 
-def value_text(row: dict[str, Any]) -> str | None:
+def value_text(row: Record) -> str | None:
     """Such as `> 673.15 K`, `378.15 ± 2 K` or `320.15 to 326.15 K`."""
     if row["value"] is None:
         return None
@@ -30,21 +31,19 @@ def _number(value: float, digits: int = 5) -> str:
     return f"{float(f'{value:.{digits}g}'):.10g}"
 
 
-def search_summary(rows: pd.DataFrame) -> pd.DataFrame:
+def search_summary(rows: Rows) -> Rows:
     """One column of text per property."""
-    leading = [name for name in ("id", "name", "smiles", "similarity") if name in rows]
-    summary = pd.DataFrame(rows[leading])
-    if rows["kind"].nunique() > 1:
-        summary.insert(1, "kind", rows["kind"])
-    if "is_real" in rows:
-        summary["virtual"] = rows["is_real"].map({False: "virtual"})
-    records = json_records(rows.head(TABLE_ROWS))
-    for name in rows.attrs["properties"]:
-        summary[name] = pd.Series([_search_cell(record, name) for record in records], dtype=object)
-    return summary
+    mixed = len(set(rows.column("kind"))) > 1
+    return Rows.of(
+        {"id": row["id"], "kind": row["kind"] if mixed else None}
+        | {name: row.get(name) for name in ("name", "smiles", "similarity")}
+        | {"virtual": "virtual" if row.get("is_real") is False else None}
+        | {name: _search_cell(row, name) for name in rows.attrs["properties"]}
+        for row in rows
+    )
 
 
-def _search_cell(record: dict[str, Any], name: str) -> str | None:
+def _search_cell(record: Record, name: str) -> str | None:
     fields = ("unit", "relation", "fidelity", "uncertainty", "low", "high", "in_domain", "basis")
     row = {field: record[f"{name}_{field}"] for field in fields} | {"value": record[name]}
     if row["value"] is None:
@@ -53,61 +52,63 @@ def _search_cell(record: dict[str, Any], name: str) -> str | None:
     return f"{value_text(row)} ({', '.join(filter(None, remarks))})"
 
 
-def print_profile(profile: Profile) -> None:
+def print_profile(profile: "Profile") -> None:
     virtual = "" if profile.is_real else "virtual "
-    inferred = profile.sources.dropna(subset="inferred")
+    rows = profile.rows
     facts = {
         "Structure": profile.structure,
         "Names": "; ".join(profile.names),
         "Family": profile.family,
         "Groups": ", ".join(profile.groups),
-        "Listed by": "; ".join(profile.sources["source"]),
-        "Inferred": "; ".join(inferred["source"] + ": " + inferred["inferred"])
-        if len(inferred)
-        else "",
+        "Listed by": "; ".join(rows["sources"].column("source")),
+        "Inferred": "; ".join(
+            f"{each['source']}: {each['inferred']}" for each in rows["sources"] if each["inferred"]
+        ),
     }
     print(printable(f"{profile.name or 'Unnamed'} ({virtual}{profile.material.kind} {profile.id})"))
     for label, fact in facts.items():
         if fact:
             print(printable(f"  {label + ':':<11}{fact}"))
-    best = _worded(profile.best)
-    best["remarks"] = [_remarks(row) for row in json_records(profile.best)]
-    _section("Best values", best, "property value fidelity basis state from remarks")
+    _section(
+        "Best values",
+        (_worded(row) | {"remarks": _remarks(row)} for row in rows["best"]),
+        "property value fidelity basis state from remarks",
+    )
     _section(
         "Measurements",
-        _worded(profile.measurements),
+        map(_worded, rows["measurements"]),
         "id property value fidelity temperature conditions state basis sample technique source "
         "doi status comment",
     )
     _section(
         "Computed",
-        _worded(profile.predictions),
+        map(_worded, rows["predictions"]),
         "property value interval fidelity method in_domain stale basis state model_id nearest note",
     )
-    _section("Not computed", profile.attempts, "property method outcome reason")
-    related = "role id name smiles mole_fraction equivalent_weight"
-    _section("Related", profile.related, related, _LISTED)
+    _section("Not computed", rows["attempts"], "property method outcome reason")
+    _section("Related", rows["related"], "role id name smiles mole_fraction equivalent_weight")
+    if len(rows["related"]) < profile.related_count:
+        say(f"Showing {len(rows['related'])} of {profile.related_count:,} related materials.")
 
 
-def _worded(rows: pd.DataFrame) -> pd.DataFrame:
-    records = json_records(rows)
-    worded = rows.assign(value=[value_text(row) for row in records])
-    worded["interval"] = [_interval(row) for row in records]
-    worded["from"] = [row.get("method") or row.get("sources") for row in records]
-    if "conditions" in rows:
-        worded["conditions"] = [row["conditions"] or None for row in records]
-    if "temperature" in rows:
-        worded["temperature"] = [r["temperature"] and f"{r['temperature']:g} K" for r in records]
-    return worded
+def _worded(row: Record) -> Record:
+    temperature = row.get("temperature")
+    return row | {
+        "value": value_text(row),
+        "interval": _interval(row),
+        "from": row.get("method") or row.get("sources"),
+        "conditions": row.get("conditions") or None,
+        "temperature": temperature and f"{temperature:g} K",
+    }
 
 
-def _interval(row: dict[str, Any]) -> str | None:
+def _interval(row: Record) -> str | None:
     if row["low"] is None:
         return None
     return f"{_number(row['low'], 4)} to {_number(row['high'], 4)}"
 
 
-def _remarks(best: dict[str, Any]) -> str | None:
+def _remarks(best: Record) -> str | None:
     remarks = [
         best["spread"] is not None
         and f"median of {best['n']}, spread {_number(best['spread'], 3)}",
@@ -119,23 +120,29 @@ def _remarks(best: dict[str, Any]) -> str | None:
     return "; ".join(remark for remark in remarks if remark) or None
 
 
-def _section(title: str, rows: pd.DataFrame, columns: str, limit: int | None = None) -> None:
-    if not rows.empty:
+def _section(title: str, records: Iterable[Record], columns: str) -> None:
+    if rows := Rows.of(records):
         print(f"\n{title}", flush=True)
-        print_rows(rows, "table", columns.split(), limit)
+        print_table(rows, columns.split())
 
 
-def profile_rows(profile: Profile) -> pd.DataFrame:
+def profile_rows(profile: "Profile") -> Rows:
     """All values as one table; `record` says whether a row is best, a measurement or computed."""
     parts = {
-        "best": profile.best.drop(columns="material_id"),
-        "measurement": profile.measurements.rename(columns={"id": "measurement_id"}),
-        "prediction": profile.predictions,
-        "attempt": profile.attempts,
+        "best": "best",
+        "measurement": "measurements",
+        "prediction": "predictions",
+        "attempt": "attempts",
     }
     head = {"id": profile.id, "kind": profile.material.kind, "name": profile.name}
     head |= {"smiles": getattr(profile.material, "smiles", None), "structure": profile.structure}
-    rows = [
-        head | {"record": name} | row for name, part in parts.items() for row in json_records(part)
+    records = [
+        head
+        | {"record": record}
+        | {"measurement_id" if name == "id" else name: cell for name, cell in row.items()}
+        for record, table in parts.items()
+        for row in profile.rows[table]
     ]
-    return pd.DataFrame(rows or [head | {"record": "material"}], dtype=object)
+    for each in records:
+        each.pop("material_id", None)
+    return Rows.of(records or [head | {"record": "material"}])

@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from filelock import FileLock
-
 from kb.console import say
 from kb.db import paths
 from kb.errors import KbError
@@ -25,6 +23,8 @@ def installed(name: str, specs: Sequence[str]) -> Path | None:
 
 def environment(name: str, specs: Sequence[str]) -> Path:
     """The folder of an environment that holds `specs`. Its programs are in `bin`."""
+    from filelock import FileLock
+
     if found := installed(name, specs):
         return found
     prefix = _prefix(name, specs)

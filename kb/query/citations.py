@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from kb.chem.materials import digest
 from kb.query.filters import Search
-from kb.query.search import search
+from kb.query.matches import search_batches
 
 # The reported values that entered the best values which the search shows.
 _BEHIND_BEST = sa.text("""
@@ -56,15 +56,19 @@ def citations(connection: sa.Connection, wanted: Search, all_values: bool) -> pd
 
     A material with no reported value among those shown is credited to the sources that list it.
     """
-    rows = search(connection, wanted)
-    ids, properties = rows["id"].tolist(), rows.attrs["properties"]
-    given = {"ids": ids, "properties": properties, "measured": wanted.measured}
-    values = connection.execute(_STANDING if all_values else _BEHIND_BEST, given).all()
-    bare = list(set(ids) - {value.material_id for value in values})
-    used = {*(value.source_id for value in values), *connection.scalars(_LISTED, {"ids": bare})}
+    values: list[Any] = []
+    used: set[int] = set()
+    methods: set[str | None] = set()
+    for rows in search_batches(connection, wanted):
+        ids, properties = rows.column("id"), rows.attrs["properties"]
+        given = {"ids": ids, "properties": properties, "measured": wanted.measured}
+        own = connection.execute(_STANDING if all_values else _BEHIND_BEST, given).all()
+        bare = list(set(ids) - {value.material_id for value in own})
+        used |= {*(value.source_id for value in own), *connection.scalars(_LISTED, {"ids": bare})}
+        methods.update(*(rows.column(f"{each}_method") for each in properties))
+        values += (value for value in own if value.doi or value.reference)
     entries = list(map(_source_entry, connection.execute(_SOURCES, {"ids": list(used)})))
     entries += _paper_entries(values, {entry["doi"] for entry in entries})
-    methods = {name for each in properties for name in rows[f"{each}_method"].dropna()}
     entries += map(_method_entry, connection.execute(_METHODS, {"names": list(methods)}))
     return pd.DataFrame(entries, columns=["key", "kind", "title", "doi", "bibtex"])
 

@@ -1,11 +1,10 @@
 """The materials of a search as one long table, in the columns that `kb ingest` reads."""
 
-import json
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from contextlib import contextmanager
 
-import pandas as pd
 import sqlalchemy as sa
 
 from kb.chem.materials import Formulation, Inorganic, Material
@@ -14,38 +13,21 @@ from kb.ingest.readers.formulation_columns import formulation_cells
 from kb.ingest.readers.table_conditions import cure_text
 from kb.ingest.records import ENUMERATED
 from kb.ingest.stored_materials import load_materials
+from kb.query.export_table import ExportTable
 from kb.query.filters import Search
-from kb.query.frames import to_frame
+from kb.query.rows import Record, fetch
 from kb.query.search import matching_materials
 
-Row = dict[str, Any]
-
-_FIRST = ("material_id", "kind", "name", "smiles", "formula", "phase")
-_VALUE = (
-    *("property", "value", "unit", "relation", "low", "high", "uncertainty", "fidelity"),
-    *("computed_by", "in_domain", "temperature (K)", "strain_rate (1/s)", "frequency (Hz)"),
-    *("conditions_json", "state", "basis", "technique", "implausible", "excluded", "tacticity"),
-    *("molar_mass (g/mol)", "crystallinity (fraction)", "cure", "lot"),
-)
-_PROVENANCE = (
-    *("source", "doi", "reference", "comment", "reported_text", "reported_unit", "as_written"),
-    *("file", "line", "other names", "identifiers", "monomer smiles", "virtual", "inferred"),
-    *("source_citation", "source_doi", "source_url", "source_licence", "source_shareable"),
-    *("source_is_compilation", "source_bibtex"),
-)
-_ALWAYS = {"name", "smiles", "property", "value", "unit", "fidelity", "source", "source_shareable"}
+_MATERIALS_AT_A_TIME = 5000
 
 # `kb enumerate` lists the monomers that it used, but that does not make them, or the polymers
 # that spell them out, any less restricted.
-_LISTINGS = sa.text("""
+_LISTINGS = """
     WITH hidden_monomer AS (
         SELECT l.material_id AS id
         FROM material_source l JOIN monomer o ON o.id = l.material_id
         JOIN source s ON s.id = l.source_id AND s.name <> :enumerated
-        WHERE :shareable GROUP BY 1 HAVING NOT bool_or(s.shareable)
-    ), hidden AS (
-        SELECT id FROM hidden_monomer
-        UNION SELECT polymer_id FROM polymer_monomer JOIN hidden_monomer h ON h.id = monomer_id)
+        WHERE :shareable GROUP BY 1 HAVING NOT bool_or(s.shareable))
     SELECT l.material_id, l.source_id, l.as_written, NOT l.is_real AS virtual, l.inferred,
            (SELECT array_agg(o.smiles ORDER BY o.smiles)
             FROM polymer_monomer made
@@ -55,18 +37,21 @@ _LISTINGS = sa.text("""
     FROM unnest(CAST(:ids AS bigint[])) wanted(material_id)
     JOIN material_source l USING (material_id)
     JOIN source s ON s.id = l.source_id
-    WHERE s.name <> :enumerated OR l.material_id NOT IN (SELECT id FROM hidden)
-    ORDER BY l.source_id""")
+    WHERE s.name <> :enumerated OR NOT :shareable OR NOT EXISTS (
+        SELECT FROM (SELECT l.material_id AS id UNION ALL
+                     SELECT monomer_id FROM polymer_monomer WHERE polymer_id = l.material_id) part
+        WHERE part.id IN (SELECT id FROM hidden_monomer))
+    ORDER BY l.source_id"""
 
-_NAMES = sa.text("""
+_NAMES = """
     SELECT n.material_id, n.name, n.is_identifier, b.source_id
     FROM unnest(CAST(:ids AS bigint[])) wanted(material_id)
     JOIN material_name n USING (material_id)
     JOIN material m ON m.id = n.material_id
     JOIN ingest_batch b ON b.id = n.batch_id
-    ORDER BY n.name IS NOT DISTINCT FROM m.name DESC, n.curated DESC, n.batch_id, n.name""")
+    ORDER BY n.name IS NOT DISTINCT FROM m.name DESC, n.curated DESC, n.batch_id, n.name"""
 
-_MEASUREMENTS = sa.text("""
+_MEASUREMENTS = """
     SELECT m.material_id, m.source_id, m.property, m.value, p.unit, m.relation, m.low, m.high,
            m.uncertainty, m.fidelity, m.method AS computed_by, m.temperature AS "temperature (K)",
            m.conditions, m.state, m.basis, m.technique, m.implausible, m.excluded, s.tacticity,
@@ -79,10 +64,10 @@ _MEASUREMENTS = sa.text("""
     LEFT JOIN sample s ON s.id = m.sample_id
     LEFT JOIN ingest_batch b ON b.id = m.batch_id
     WHERE m.retracted_at IS NULL
-    ORDER BY m.property, m.id""")
+    ORDER BY m.property, m.id"""
 
 # A prediction is restricted when it was computed from, or trained on, a restricted value.
-_BEST_PREDICTIONS = sa.text("""
+_BEST_PREDICTIONS = """
     WITH restricted AS (
         SELECT m.id, m.material_id FROM measurement m JOIN source s ON s.id = m.source_id
         WHERE :shareable AND NOT s.shareable)
@@ -96,35 +81,47 @@ _BEST_PREDICTIONS = sa.text("""
     WHERE (d.inputs = '{}' OR d.material_id NOT IN (SELECT material_id FROM restricted))
       AND (d.model_id IS NULL OR d.model_id NOT IN (
           SELECT model_id FROM model_row JOIN restricted r ON r.id = measurement_id))
-    ORDER BY d.property""")
+    ORDER BY d.property"""
 
-_SOURCES = sa.text("""
+_SOURCES = """
     SELECT id, name AS source, citation AS source_citation, doi AS source_doi, url AS source_url,
            licence AS source_licence, shareable AS source_shareable,
            is_compilation AS source_is_compilation, bibtex AS source_bibtex
-    FROM source WHERE shareable OR NOT :shareable""")
+    FROM source WHERE shareable OR NOT :shareable"""
 
 
-def export_rows(connection: sa.Connection, wanted: Search, shareable: bool) -> pd.DataFrame:
+@contextmanager
+def export_table(
+    connection: sa.Connection, wanted: Search, shareable: bool
+) -> Iterator[ExportTable]:
     """A row for each standing value and each best prediction; one for a material with no value.
 
     With no conditions, materials of every kind are exported.
     """
-    ids = list(
-        connection.scalars(
-            sa.text("SELECT id FROM material ORDER BY id")
-            if wanted == Search()
-            else matching_materials(connection, wanted)
-        )
-    )
-    given = {"ids": ids, "shareable": shareable, "enumerated": ENUMERATED.name}
-    sources = {row["id"]: dict(row) for row in connection.execute(_SOURCES, given).mappings()}
+    ids = connection.scalars(
+        sa.text("SELECT id FROM material ORDER BY id")
+        if wanted == Search()
+        else matching_materials(connection, wanted)
+    ).all()
+    with tempfile.TemporaryFile() as spool:
+        table = ExportTable(spool)
+        for start in range(0, len(ids), _MATERIALS_AT_A_TIME):
+            some = ids[start : start + _MATERIALS_AT_A_TIME]
+            table.add(_rows(connection, some, wanted.measured, shareable))
+        yield table
 
-    def by_material(query: sa.TextClause) -> dict[int, list[Row]]:
+
+def _rows(
+    connection: sa.Connection, ids: Sequence[int], measured: bool, shareable: bool
+) -> list[Record]:
+    given = {"ids": ids, "shareable": shareable, "enumerated": ENUMERATED.name}
+    sources = {row["id"]: row for row in fetch(connection, _SOURCES, **given)}
+
+    def by_material(query: str) -> dict[int, list[Record]]:
         found = defaultdict(list)
-        for row in connection.execute(query, given).mappings():
+        for row in fetch(connection, query, **given):
             if "source_id" not in row or row["source_id"] in sources:
-                found[row["material_id"]].append(dict(row))
+                found[row["material_id"]].append(row)
         return found
 
     listings, names, values, predictions = map(
@@ -136,14 +133,14 @@ def export_rows(connection: sa.Connection, wanted: Search, shareable: bool) -> p
         if shareable and not listings[material_id]:
             continue  # even its structure is known only from restricted sources
         own = values[material_id] + predictions[material_id]
-        if wanted.measured:
+        if measured:
             own = [row for row in own if row["fidelity"] in MEASURED]
         about = _structure(materials[material_id]) | _names(names[material_id])
         rows += [about | row for row in _with_sources(own, listings[material_id], sources)]
-    return _table(rows)
+    return rows
 
 
-def _structure(material: Material) -> Row:
+def _structure(material: Material) -> Record:
     if isinstance(material, Formulation):
         return {"kind": material.kind, **formulation_cells(material)}
     if isinstance(material, Inorganic):
@@ -151,7 +148,7 @@ def _structure(material: Material) -> Row:
     return {"kind": material.kind, "smiles": material.smiles}
 
 
-def _names(rows: Sequence[Row]) -> Row:
+def _names(rows: Sequence[Record]) -> Record:
     names, identifiers = (
         list(dict.fromkeys(row["name"] for row in rows if row["is_identifier"] == is_identifier))
         for is_identifier in (False, True)
@@ -160,8 +157,8 @@ def _names(rows: Sequence[Row]) -> Row:
 
 
 def _with_sources(
-    values: Sequence[Row], listings: Sequence[Row], sources: Mapping[int, Row]
-) -> Iterator[Row]:
+    values: Sequence[Record], listings: Sequence[Record], sources: Mapping[int, Record]
+) -> Iterator[Record]:
     by_source = {listing["source_id"]: listing for listing in listings}
     if all(row["computed_by"] for row in values):
         yield from (listing | sources[listing["source_id"]] for listing in listings)
@@ -177,22 +174,3 @@ def _with_sources(
             "conditions_json": conditions,
             "cure": cure_text(row.get("cure") or ()) or None,
         }
-
-
-def _table(rows: Sequence[Row]) -> pd.DataFrame:
-    """Columns that no row fills are left out."""
-    filled = _ALWAYS | {name for row in rows for name, cell in row.items() if _is_filled(cell)}
-    known = {*_FIRST, *_VALUE, *_PROVENANCE, "id", "source_id"}
-    components = sorted(filled - known, key=lambda name: (not name.startswith("resin"), name))
-    columns = [name for name in (*_FIRST, *components, *_VALUE, *_PROVENANCE) if name in filled]
-    return to_frame([[_cell(row.get(name)) for name in columns] for row in rows], columns)
-
-
-def _is_filled(cell: Any) -> bool:
-    return bool(cell) if isinstance(cell, list | dict) else cell is not None
-
-
-def _cell(cell: Any) -> Any:
-    if isinstance(cell, list | dict):
-        return json.dumps(cell, ensure_ascii=False) if cell else None
-    return cell

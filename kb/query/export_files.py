@@ -5,11 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from kb.errors import KbError
 from kb.ingest.tables import read_table
-from kb.spreadsheet import as_text
+from kb.query.export_table import ExportTable
+from kb.query.rows import write_csv
 
 _WORKBOOK_ROWS = 1_048_575
 _WORKBOOK_CELL = 32_767
@@ -27,11 +26,11 @@ def check_destination(path: Path, file_format: str | None) -> str:
     return chosen
 
 
-def write_export(rows: pd.DataFrame, path: Path, file_format: str) -> None:
+def write_export(table: ExportTable, path: Path, file_format: str) -> None:
     """The file appears whole, or not at all."""
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".kb-") as folder:
         draft = Path(folder) / "export"
-        _WRITERS[file_format](rows, draft)
+        _WRITERS[file_format](table, draft)
         draft.replace(path)
 
 
@@ -44,21 +43,33 @@ def _is_replaceable(path: Path) -> bool:
         return False
 
 
-def _write_csv(rows: pd.DataFrame, path: Path) -> None:
-    safe = rows.astype(object).map(lambda cell: as_text(cell) if isinstance(cell, str) else cell)
-    for name in rows.select_dtypes("Int64"):
-        safe[name] = rows[name]
+def _write_csv(table: ExportTable, path: Path) -> None:
     # Without the byte-order mark, Excel garbles °C.
-    safe.to_csv(path, index=False, encoding="utf-8-sig")
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        write_csv(table.batches(), file)
 
 
-def _write_workbook(rows: pd.DataFrame, path: Path) -> None:
+def _write_parquet(table: ExportTable, path: Path) -> None:
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    kinds = {str: pa.string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
+    schema = pa.schema(
+        (name, next(kinds[each] for each in kinds if each in table.types.get(name, {str})))
+        for name in table.columns
+    )
+    with ParquetWriter(path, schema) as writer:
+        for batch in filter(None, table.batches()):
+            writer.write(pa.table(list(map(list, zip(*batch.cells, strict=True))), schema=schema))
+
+
+def _write_workbook(table: ExportTable, path: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-    records = rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
-    longest = max((len(c) for row in records for c in row if isinstance(c, str)), default=0)
-    if len(rows) > _WORKBOOK_ROWS or longest > _WORKBOOK_CELL:
+    cells = (each for batch in table.batches() for row in batch.cells for each in row)
+    lengths = (len(each) for each in cells if isinstance(each, str))
+    if len(table) > _WORKBOOK_ROWS or max(lengths, default=0) > _WORKBOOK_CELL:
         raise KbError("This is more than a workbook can hold. Export to .csv or .parquet.")
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("kb")
@@ -71,13 +82,15 @@ def _write_workbook(rows: pd.DataFrame, path: Path) -> None:
         text.data_type = "s"  # never a formula
         return text
 
-    for row in (list(rows.columns), *records):
-        sheet.append(list(map(cell, row)))
+    sheet.append(list(map(cell, table.columns)))
+    for batch in table.batches():
+        for row in batch.cells:
+            sheet.append(list(map(cell, row)))
     workbook.save(path)
 
 
-_WRITERS: dict[str, Callable[[pd.DataFrame, Path], Any]] = {
+_WRITERS: dict[str, Callable[[ExportTable, Path], None]] = {
     "csv": _write_csv,
     "xlsx": _write_workbook,
-    "parquet": lambda rows, path: rows.to_parquet(path, index=False),
+    "parquet": _write_parquet,
 }

@@ -1,14 +1,28 @@
 """Everything that is stored about one material."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-import pandas as pd
 import sqlalchemy as sa
 
 from kb.chem.materials import Material
 from kb.ingest.stored_materials import load_materials
-from kb.query.frames import frame
 from kb.query.lookup import structure_of
+from kb.query.rows import Rows, fetch
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _table(name: str) -> "cached_property[pd.DataFrame]":
+    def as_frame(profile: "Profile") -> "pd.DataFrame":
+        from kb.query.frames import joined_frame
+
+        return joined_frame([profile.rows[name]])
+
+    return cached_property(as_frame)
 
 
 @dataclass(frozen=True)
@@ -21,12 +35,15 @@ class Profile:
     is_real: bool
     family: str | None
     groups: list[str]
-    best: pd.DataFrame
-    measurements: pd.DataFrame  # retracted and implausible ones too: see their `status`
-    predictions: pd.DataFrame
-    attempts: pd.DataFrame
-    related: pd.DataFrame  # its monomers or components, and what it is part of
-    sources: pd.DataFrame
+    related_count: int
+    rows: Mapping[str, Rows] = field(repr=False)  # the DataFrames below, as plain rows
+
+    best = _table("best")
+    measurements = _table("measurements")  # retracted and implausible ones too: see `status`
+    predictions = _table("predictions")
+    attempts = _table("attempts")
+    related = _table("related")  # its monomers or components, and what it is part of
+    sources = _table("sources")
 
 
 _HEAD = sa.text("""
@@ -34,7 +51,10 @@ _HEAD = sa.text("""
            coalesce(p.groups, o.groups, '{}') AS groups,
            ARRAY(SELECT name FROM material_name WHERE material_id = m.id
                  GROUP BY name ORDER BY bool_or(curated) DESC, bool_or(is_identifier), name)
-               AS names
+               AS names,
+           (SELECT count(*) FROM polymer_monomer WHERE polymer_id = :id OR monomer_id = :id)
+           + (SELECT count(*) FROM formulation_component
+              WHERE formulation_id = :id OR monomer_id = :id) AS related_count
     FROM material m LEFT JOIN polymer p USING (id) LEFT JOIN monomer o USING (id)
     WHERE m.id = :id""")
 
@@ -89,7 +109,8 @@ _RELATED = """
           UNION ALL SELECT 'polymer', polymer_id, NULL, NULL
           FROM polymer_monomer WHERE monomer_id = :id
           UNION ALL SELECT 'formulation', formulation_id, mole_fraction, equivalent_weight
-          FROM formulation_component WHERE monomer_id = :id) link
+          FROM formulation_component WHERE monomer_id = :id
+          ORDER BY role DESC, id LIMIT CAST(:most AS bigint)) link
     JOIN material m USING (id) LEFT JOIN monomer o USING (id) LEFT JOIN polymer p USING (id)
     ORDER BY link.role DESC, m.id"""
 
@@ -98,20 +119,31 @@ _SOURCES = """
     FROM material_source l JOIN source s ON s.id = l.source_id
     WHERE l.material_id = :id ORDER BY s.name"""
 
+_TABLES = {
+    "best": "SELECT * FROM best_value WHERE material_id = :id ORDER BY property",
+    "measurements": _MEASUREMENTS,
+    "predictions": _PREDICTIONS,
+    "attempts": _ATTEMPTS,
+    "related": _RELATED,
+    "sources": _SOURCES,
+}
 
-def profile(connection: sa.Connection, material_id: int) -> Profile:
+
+def profile(
+    connection: sa.Connection,
+    material_id: int,
+    stale: Collection[tuple[str, str]],
+    most_related: int | None,
+) -> Profile:
+    """`stale` has the method and property of each of its predictions that is stale."""
     material = load_materials(connection, [material_id])[material_id]
     head = connection.execute(_HEAD, {"id": material_id}).one()
-    best = "SELECT * FROM best_value WHERE material_id = :id ORDER BY property"
+    rows = {
+        name: fetch(connection, query, id=material_id, most=most_related)
+        for name, query in _TABLES.items()
+    }
+    marks = [(each["method"], each["property"]) in stale for each in rows["predictions"]]
+    rows["predictions"] = rows["predictions"].with_column("stale", marks)
     return Profile(
-        id=material_id,
-        material=material,
-        structure=structure_of(material),
-        **head._asdict(),
-        best=frame(connection, best, id=material_id),
-        measurements=frame(connection, _MEASUREMENTS, id=material_id),
-        predictions=frame(connection, _PREDICTIONS, id=material_id),
-        attempts=frame(connection, _ATTEMPTS, id=material_id),
-        related=frame(connection, _RELATED, id=material_id),
-        sources=frame(connection, _SOURCES, id=material_id),
+        material_id, material, structure=structure_of(material), rows=rows, **head._asdict()
     )

@@ -17,9 +17,10 @@ from kb.errors import KbError
 from kb.ingest.vocabulary import read_properties
 from kb.query.filters import Search
 from kb.query.frames import frame
+from kb.query.matches import search
 from kb.query.screening_odds import chance_within, usual_half_width
 from kb.query.screening_profile import ScreeningProfile
-from kb.query.search import VALUE_DETAILS, search
+from kb.query.search import VALUE_DETAILS
 from kb.query.where import Limit, parse_where
 from kb.schema.results import prediction
 from kb.schema.structures import polymer

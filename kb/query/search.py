@@ -1,25 +1,22 @@
-"""Turning a `Search` into one SQL query, and its rows into a table."""
+"""Turning a `Search` into one SQL query."""
 
 import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import pandas as pd
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from kb.chem.formula import atomic_weights
 from kb.chem.groups import GROUPS
 from kb.chem.inorganic import parse_inorganic
-from kb.chem.materials import Formulation, Kind, Monomer, Polymer
+from kb.chem.materials import Kind, Monomer, Polymer
 from kb.chem.properties import MEASURED, Property, find_property, spelling
 from kb.errors import KbError, unknown
-from kb.ingest.stored_materials import load_materials
 from kb.ingest.vocabulary import read_properties
 from kb.query.filters import Search
-from kb.query.frames import frame
-from kb.query.lookup import parse_material, structure_of
+from kb.query.lookup import parse_material
 from kb.query.substructure import matching_ids, similarity_to
 from kb.query.where import Limit, parse_where
 from kb.schema.best import best_choice
@@ -47,18 +44,6 @@ VALUE_DETAILS = (
 )
 
 
-def search(connection: sa.Connection, wanted: Search) -> pd.DataFrame:
-    """One row per material. `attrs` holds the shown `properties` and the `limits` applied."""
-    rows = frame(connection, search_query(connection, wanted))
-    properties, limits = _properties_and_limits(connection, wanted)
-    for each in properties:
-        numbers = [each.name, f"{each.name}_low", f"{each.name}_high"]
-        rows[numbers] = rows[numbers].astype(float)
-    _describe_unnamed(connection, rows)
-    rows.attrs = {"properties": [p.name for p in properties], "limits": list(map(str, limits))}
-    return rows
-
-
 def search_query(connection: sa.Connection, wanted: Search) -> sa.Select[Any]:
     kind = wanted.searched_kind
     query = _materials(kind).where(*_conditions(connection, wanted))
@@ -67,7 +52,7 @@ def search_query(connection: sa.Connection, wanted: Search) -> sa.Select[Any]:
         similarity = _similarity(connection, wanted.similar, kind).label("similarity")
         query = query.add_columns(similarity)
         order.append(similarity.desc())
-    properties, limits = _properties_and_limits(connection, wanted)
+    properties, limits = properties_and_limits(connection, wanted)
     for each in properties:
         best = best_choice.alias(f"best_{each.name}")
         on = [best.c.material_id == material.c.id, best.c.property == each.name]
@@ -110,7 +95,7 @@ def _materials(kind: Kind | None) -> sa.Select[Any]:
     return query.where(material.c.kind == kind) if kind == "formulation" else query
 
 
-def _properties_and_limits(
+def properties_and_limits(
     connection: sa.Connection, wanted: Search
 ) -> tuple[list[Property], list[Limit]]:
     known = read_properties(connection)
@@ -208,19 +193,3 @@ def _element_symbols(texts: Sequence[str]) -> list[str]:
         if symbol not in atomic_weights():
             raise KbError(f"{symbol[:20]!r} is no element symbol. Write it like --elements Al,O")
     return symbols
-
-
-def _describe_unnamed(connection: sa.Connection, rows: pd.DataFrame) -> None:
-    """Formulations and solids have no SMILES of their own to be recognised by."""
-    others = rows[rows["kind"].isin(["formulation", "inorganic"])]
-    if others.empty:
-        return
-    materials = load_materials(connection, others["id"].tolist())
-    described = rows["id"].map({key: structure_of(each) for key, each in materials.items()})
-    mixtures = {
-        key: ".".join(part.monomer.smiles for part in each.components)
-        for key, each in materials.items()
-        if isinstance(each, Formulation)
-    }
-    for column, filler in (("name", described), ("smiles", rows["id"].map(mixtures))):
-        rows[column] = rows[column].astype(object).where(rows[column].notna(), filler)

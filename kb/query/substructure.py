@@ -13,7 +13,6 @@ from kb.chem.smiles import quoted
 from kb.chem.trial import finishes_in_time
 from kb.console import say
 from kb.errors import KbError
-from kb.ingest.structure_rows import fingerprint_text
 from kb.schema.structures import BitFingerprint, monomer, polymer
 
 __all__ = ["matched_atoms", "matching_ids", "similarity_to"]
@@ -63,6 +62,8 @@ def matching_ids(
 
 def similarity_to(reference: Polymer | Monomer) -> sa.ColumnElement[float]:
     """The Tanimoto similarity of each row of the reference's own table, from 0 to 1."""
+    from kb.ingest.structure_rows import fingerprint_text  # it loads NumPy
+
     table = polymer if isinstance(reference, Polymer) else monomer
     fingerprint = sa.cast(sa.literal(fingerprint_text(reference), sa.Text), BitFingerprint())
     return sa.func.tanimoto_sml(table.c.fingerprint, fingerprint, type_=sa.Double)

@@ -6,12 +6,13 @@ import pandas as pd
 import sqlalchemy as sa
 
 from kb.chem.properties import MEASURED, Property, find_property, is_room_temperature
-from kb.compute.staleness import with_staleness
+from kb.compute.stale_notes import marked_profile
 from kb.ingest.vocabulary import read_properties
 from kb.query.filters import Search
 from kb.query.frames import frame
-from kb.query.profile import Profile, profile
-from kb.query.search import MAIN_PROPERTIES, search
+from kb.query.matches import search
+from kb.query.profile import Profile
+from kb.query.search import MAIN_PROPERTIES
 from kb.reports import credits, material_charts
 from kb.reports.page import Page, records
 from kb.reports.portraits import portraits
@@ -35,14 +36,14 @@ _SHARED_PARTS = {
 
 
 def material_page(connection: sa.Connection, material_id: int) -> Page:
-    found = with_staleness(connection, profile(connection, material_id))
+    found = marked_profile(connection, material_id, _RELATED)
     kind = found.material.kind
     known = read_properties(connection)
     main = MAIN_PROPERTIES.get(kind, ())
     valued = {*found.measurements["property"], *found.predictions["property"]}
     names = dict.fromkeys([*(name for name in main if name in valued), *sorted(valued)])
     similar = _similar(connection, found)
-    related = found.related.head(_RELATED)
+    related = found.related
     shown = portraits(connection, [material_id, *similar, *related["id"]])
     own = shown[material_id]
     context = {
@@ -52,13 +53,7 @@ def material_page(connection: sa.Connection, material_id: int) -> Page:
             sa.text("SELECT sa_score FROM polymer WHERE id = :id"), {"id": material_id}
         ),
         "sections": [_section(connection, found, find_property(name, known)) for name in names],
-        "runs": records(
-            frame(
-                connection,
-                _RUNS,
-                id=material_id,
-            )
-        ),
+        "runs": records(frame(connection, _RUNS, id=material_id)),
         "related": [row | {"material": shown[row["id"]]} for row in records(related)],
         "similar": [(shown[other], similarity) for other, similarity in similar.items()],
         "main_properties": {

@@ -1,11 +1,9 @@
 """The query report: the matches of a search, with a summary of all and drawings of the first."""
 
-import gc
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,9 +15,11 @@ from markupsafe import Markup
 
 from kb.chem.groups import GROUPS
 from kb.chem.properties import Property, find_property
+from kb.compute.stale_notes import stale_note
 from kb.ingest.vocabulary import read_properties
 from kb.query.filters import Search
-from kb.query.search import group_name, search, search_query
+from kb.query.matches import search
+from kb.query.search import group_name, search_query
 from kb.query.substructure import matched_atoms
 from kb.query.where import Limit, parse_where
 from kb.reports import charts, credits
@@ -47,8 +47,7 @@ _PHRASES = {
 
 def query_page(connection: sa.Connection, wanted: Search, drawn_rows: int = DRAWN_ROWS) -> Page:
     known = read_properties(connection)
-    with _collector_paused():
-        rows = search(connection, wanted)
+    rows = search(connection, wanted)
     named = [find_property(name, known) for name in rows.attrs["properties"]]
     rows.attrs = {}  # pandas copies them in every step
     properties = [each for each in named if rows[each.name].notna().any()]
@@ -65,6 +64,7 @@ def query_page(connection: sa.Connection, wanted: Search, drawn_rows: int = DRAW
         "properties": properties,
         "summaries": [_summary(rows, each) for each in properties],
         "never_measured": credits.never_measured(connection, rows, properties),
+        "stale": stale_note(connection, [each.name for each in properties], rows.get),
         "explorer": _explorer(rows, properties),
         "rows": rows.head(len(shown)),
         "portraits": shown,
@@ -129,18 +129,6 @@ def grades_of(rows: pd.DataFrame, property: Property) -> pd.Series:
 def point_values(rows: pd.DataFrame, property: Property) -> pd.Series:
     """The values without the bounds, which have no place on an axis or in a median."""
     return rows[property.name].mask(rows[f"{property.name}_relation"].isin(["<", ">"]))
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Python scans the growing rows for cycles again and again, which doubles a large search."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _best_known_first(rows: pd.DataFrame, properties: list[Property]) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
+from kb.compute.stale_notes import stale_note
 from kb.query.frames import frame
 from kb.query.screening import Screening
 from kb.query.search import search_query
@@ -106,6 +107,7 @@ def screen_page(
         "thresholds": screening.threshold_test(),
         "cross_check": passing["cross_check"].value_counts() if "cross_check" in rows else None,
         "caveats": credits.never_measured(connection, rows, limits.properties),
+        "stale": stale_note(connection, [each.name for each in limits.properties], rows.get),
         "limit_charts": screen_charts.against_limits(screening),
         **screen_charts.thermal_map(connection, screening),
     }

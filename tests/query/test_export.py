@@ -59,6 +59,16 @@ def test_an_export_reads_back(lab, databases, template_url, tmp_path, ending):
     databases.drop(url)
 
 
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_an_export_is_the_same_in_small_batches(lab, tmp_path, monkeypatch, ending):
+    read = getattr(pd, f"read_{ending}")
+    whole = lab.export(first := tmp_path / f"whole.{ending}")
+    monkeypatch.setattr("kb.query.export._MATERIALS_AT_A_TIME", 50)
+    pd.testing.assert_frame_equal(lab.export(second := tmp_path / f"parts.{ending}"), whole)
+    pd.testing.assert_frame_equal(read(second), read(first))
+    assert lab.export(first, name="nothing").empty and "value" in read(first)
+
+
 def test_an_export_keeps_a_name_that_kb_knows_as_another_polymer(db, tmp_path):
     (path := tmp_path / "theirs.csv").write_text(
         f"name,smiles,source,source_shareable\nPS,{SHARED},theirs,yes"

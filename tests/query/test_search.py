@@ -3,6 +3,7 @@ import io
 import json
 
 import pytest
+from pandas.testing import assert_frame_equal
 
 from kb import KbError
 
@@ -78,6 +79,44 @@ def test_csv_and_json_print_all_rows_and_nothing_else(db, cli):
     assert {"id", "name", "smiles"} <= set(as_json[0]) & set(as_csv[0])
 
 
+def test_batches_join_up_whatever_their_size(db, ingest, cli, monkeypatch):
+    def outputs():
+        return [cli("search", "--format", each, ok=True).stdout for each in ("csv", "json")]
+
+    ingest(LAB)
+    whole, printed = db.search(), outputs()
+    monkeypatch.setattr("kb.query.rows.BATCH", 7)
+    assert max(map(len, db.search_batches())) == 7
+    assert_frame_equal(db.search(), whole)
+    assert outputs() == printed
+
+
+def test_no_matches_still_have_columns(db, cli):
+    assert "tg" in db.search(name="nothing")
+    assert cli("search", "--name", "nothing", "--format", "csv").stdout.startswith("id,kind,")
+    assert json.loads(cli("search", "--name", "nothing", "--format", "json").stdout) == []
+
+
+@pytest.mark.parametrize("filters", [{}, {"similar": "PS"}, {"smarts": "C"}, {"limit": 55}])
+def test_a_table_counts_the_rows_that_it_leaves_out(db, cli, filters):
+    options = [part for name, value in filters.items() for part in (f"--{name}", value)]
+    total = len(db.search(**filters))
+    assert db.count(**filters) == total
+    assert f"Showing 50 of {total} rows" in cli("search", *options, ok=True).stderr
+
+
+def test_a_much_used_monomer_shows_its_first_polymers(db):
+    db.enumerate("polyimide", monomers="PMDA")
+    whole, first = db.show("PMDA"), db.show("PMDA", most_related=2)
+    assert first.related_count == whole.related_count == len(whole.related) > 2
+    assert first.related["id"].tolist() == whole.related["id"].tolist()[:2]
+
+
+def test_running_out_of_memory_is_no_traceback(db, cli, monkeypatch):
+    monkeypatch.setattr("kb.query.matches.search_query", lambda *_: bytes(2**60))
+    assert "Out of memory" in cli("search", ok=False).stderr
+
+
 def test_a_table_puts_unit_and_fidelity_beside_each_value(ingest, cli):
     ingest(LAB)
     assert "> 673.15 K (experimental)" in cli("search", "--where", "tg > 500 K", ok=True).stdout
@@ -134,6 +173,21 @@ def test_sql_keeps_percent_signs_colons_and_whole_numbers(db, cli):
 def test_sql_keeps_columns_of_one_name_apart(db):
     rows = db.sql("SELECT 1 AS a, 2 AS a, 3 AS a_2")
     assert rows.to_dict("records") == [{"a": 1, "a_3": 2, "a_2": 3}]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "COMMIT; CREATE TABLE mine ()",
+        "SET TRANSACTION READ WRITE; CREATE TABLE mine ()",
+        "DO 'BEGIN COMMIT; CREATE TABLE mine (); END'",
+    ],
+)
+def test_sql_cannot_leave_its_read_only_transaction(db, query):
+    with pytest.raises(KbError):
+        db.sql(query)
+    assert db.sql("SELECT to_regclass('mine') IS NULL;").iloc[0, 0]
+    assert db.sql("CREATE TABLE mine (); SELECT count(*) FROM mine", write=True).iloc[0, 0] == 0
 
 
 def test_sql_refuses_copy_and_stays_usable(db, caplog):
