@@ -5,12 +5,16 @@ a group that the cut runs through is found. docs/group-contribution.md gives the
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
 
 from rdkit import Chem
 from rdkit.Chem.Descriptors import MolWt
 
 from kb.chem.materials import Polymer
+from kb.chem.pieces import REMEMBERED_PIECES, REMEMBERED_UNITS, pieces_of, rejoined
 
 BENZENES = ("1-sub benzene", "2-sub benzene", "3-sub benzene")
 
@@ -72,9 +76,63 @@ class GroupCounts:
     unassigned: dict[str, int]  # such as "Si" -> atoms that no group holds
 
 
+@lru_cache(REMEMBERED_UNITS)
 def count_groups(polymer: Polymer) -> GroupCounts:
-    """The groups of one unit. The ends of a ladder or branched unit count as substituents."""
-    unit = Chem.MolFromSmiles(polymer.smiles)
+    """The groups of one unit. The ends of a ladder or branched unit count as substituents.
+
+    The result is shared: do not change it.
+    """
+    if polymer.topology != "linear":
+        return _count(polymer.smiles, join_ends=False)
+    pieces = pieces_of(polymer.smiles)
+    if _share_a_group(pieces[-1], pieces[0]):
+        return _count(polymer.smiles, join_ends=True)
+    stretches = [pieces[0]]
+    for before, piece in pairwise(pieces):
+        if _share_a_group(before, piece):
+            stretches[-1] = rejoined(stretches[-1], piece)
+        else:
+            stretches.append(piece)
+    parts = [_count(stretch, join_ends=False) for stretch in stretches]
+    return GroupCounts(
+        _added(part.counts for part in parts),
+        sum(part.molar_mass for part in parts),
+        sum(part.atoms for part in parts),
+        _added(part.stand_ins for part in parts),
+        _added(part.unassigned for part in parts),
+    )
+
+
+def _added(parts: Iterable[dict[str, int]]) -> dict[str, int]:
+    total: dict[str, int] = {}
+    for part in parts:
+        for name, count in part.items():
+            total[name] = total.get(name, 0) + count
+    return total
+
+
+def _share_a_group(first: str, second: str) -> bool:
+    """Only a carbonyl and its partner can lie on two sides of a single backbone bond."""
+    return {_end_roles(first)[1], _end_roles(second)[0]} == {"carbonyl", "partner"}
+
+
+@lru_cache(REMEMBERED_PIECES)
+def _end_roles(piece: str) -> tuple[str | None, ...]:
+    """What the atoms at the head and at the tail can be in an ester or an amide."""
+    mol = Chem.MolFromSmiles(piece)
+    carbonyls = dict(mol.GetSubstructMatches(_CARBONYL, maxMatches=_ALL))
+
+    def role(index: int) -> str | None:
+        if index in carbonyls:
+            return "carbonyl"
+        return "partner" if _own_group(mol.GetAtomWithIdx(index)) in _CARBONYL_PARTNERS else None
+
+    return tuple(role(index) for _, index in sorted(mol.GetSubstructMatches(_END)))
+
+
+@lru_cache(REMEMBERED_PIECES)
+def _count(smiles: str, join_ends: bool) -> GroupCounts:
+    unit = Chem.MolFromSmiles(smiles)
     atoms = [unit.GetAtomWithIdx(index) for index in range(unit.GetNumAtoms())]
     free = {index: atom for index, atom in enumerate(atoms) if not _is_end_or_hydrogen(atom)}
     size = len(free)
@@ -96,7 +154,7 @@ def count_groups(polymer: Polymer) -> GroupCounts:
     for substituents, ring in _six_rings(unit, atoms):
         if claim(BENZENES[min(substituents, 3) - 1], ring) and substituents > 3:
             stand_ins[f"{substituents}-sub benzene as 3-sub"] += substituents - 3
-    for group, members in _carbonyl_groups(unit, atoms, polymer.topology == "linear"):
+    for group, members in _carbonyl_groups(unit, atoms, join_ends):
         claim(group, members)
     for atom in free.values():
         kind = _kind(atom)
@@ -121,6 +179,10 @@ def _kind(atom: Chem.Atom) -> tuple[str, int, int] | None:
     if atom.GetFormalCharge() or atom.GetNumRadicalElectrons() or atom.GetIsotope():
         return None
     return atom.GetSymbol(), atom.GetTotalNumHs(True), atom.GetTotalDegree()
+
+
+def _own_group(atom: Chem.Atom) -> str | None:
+    return _TABULATED.get(_kind(atom) or ("", 0, 0))
 
 
 def _describe(atom: Chem.Atom) -> str:
@@ -155,7 +217,7 @@ def _carbonyl_groups(
     partners: dict[int, list[tuple[int, int]]] = {}
     for carbon in carbonyls:
         around = [across.get(each.GetIdx(), each.GetIdx()) for each in atoms[carbon].GetNeighbors()]
-        groups = {index: _TABULATED.get(_kind(atoms[index]) or ("", 0, 0)) for index in around}
+        groups = {index: _own_group(atoms[index]) for index in around}
         partners[carbon] = sorted(
             (preference.index(group), index)
             for index, group in groups.items()

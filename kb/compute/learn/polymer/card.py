@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress
 
 import numpy as np
 
+from kb.chem.pieces import REMEMBERED_UNITS
 from kb.compute.learn.polymer import scope
 from kb.compute.method import Estimate, Label, Subject
 
@@ -34,7 +36,9 @@ class Card:
         values = [label.value for label in labels]
         margin = _MARGIN * (max(values) - min(values))
         return cls(
-            elements=sorted(_elements(scope.unit_of(label.material) for label in labels)),
+            elements=sorted(
+                {each for x in labels for each in _elements(scope.unit_of(x.material))}
+            ),
             familiar_spread=float(np.nanquantile(held_out_spreads, _FAMILIAR)),
             familiar_values=[min(values) - margin, max(values) + margin],
             basis=basis if 2 * count > len(scored) else None,
@@ -48,7 +52,7 @@ class Card:
         """`numbers` are the value and the ends of its interval. A negative id is no neighbour."""
         value, low, high = numbers
         doubt = None
-        if unseen := _elements([scope.unit_of(subject.material)]).difference(self.elements):
+        if unseen := _elements(scope.unit_of(subject.material)).difference(self.elements):
             doubt = f"no training polymer contains {', '.join(sorted(unseen))}"
         elif spread > self.familiar_spread:
             doubt = "its structure is unlike those of the training polymers"
@@ -67,9 +71,10 @@ class Card:
         )
 
 
-def _elements(units: Iterable[str]) -> set[str]:
-    found = {bracketed or bare for unit in units for bracketed, bare in _ELEMENT.findall(unit)}
-    return {symbol.capitalize() for symbol in found} - {"H"}
+@lru_cache(REMEMBERED_UNITS)
+def _elements(unit: str) -> frozenset[str]:
+    found = {bracketed or bare for bracketed, bare in set(_ELEMENT.findall(unit))}
+    return frozenset(symbol.capitalize() for symbol in found) - {"H"}
 
 
 def _caveat(labels: Sequence[Label]) -> str:

@@ -72,18 +72,32 @@ class Covariance:
             return Variances([1.0, 0.1, 0.03, 0.2, 0.5, 0.1, 0.05, 0.05], [0.05, 0.02])
         return Variances([0.7, 0.15, 0.05, 0.2, 0.5], [0.02])
 
-    def kernels(self, points: Points) -> tuple[list[np.ndarray], np.ndarray]:
-        """Each term of the covariance, and a similarity from 0 to 1, with a row per point."""
-        places = self._space.place(points)
-        linear = places @ self._places.T
-        squares = (places**2).sum(axis=1)[:, None] + (self._places**2).sum(axis=1) - 2 * linear
-        # Rounding leaves equal points slightly apart, which the square root would magnify.
-        matern = np.exp(-np.sqrt(np.where(squares < 1e-12, 0, squares)) / _LENGTH)
-        tanimoto = self._index.similarity(points.features.codes)
+    def kernels(self, points: Points) -> list[np.ndarray]:
+        """Each term of the covariance, with a row per point."""
         state = np.outer(2 * points.rubbery - 1, 2 * self._training.rubbery - 1)
         same = points.source[:, None] == self._training.source
-        terms = self._terms(linear, matern, tanimoto, state, same, points.source[:, None] == 0)
-        return terms, (matern + tanimoto) / 2
+        return self._terms(*self._structural(points), state, same, points.source[:, None] == 0)
+
+    def of_queries(self, points: Points, variances: Variances) -> tuple[np.ndarray, np.ndarray]:
+        """The weighted sum of `kernels` for points of source 0, and a similarity from 0 to 1.
+
+        Each term is linear in L, M, T and the state, so they add up to one weight of each of
+        those per training row, and no term needs a matrix of its own.
+        """
+        # Five rows of probes: each of the four alone, then none.
+        same = np.tile(self._training.source == 0, (5, 1))
+        linear, matern, tanimoto, state = np.eye(4, 5)[:, :, None] * np.ones(same.shape)
+        sums = variances.combine(self._terms(linear, matern, tanimoto, state, same, same))
+        weights, constant = sums[:4] - sums[4], sums[4]
+
+        kernels = self._structural(points)
+        similarity = np.add(kernels[1], kernels[2], dtype=np.float32) / 2
+        total = np.outer(2 * points.rubbery - 1, weights[3] * (2 * self._training.rubbery - 1))
+        total += constant
+        for kernel, weight in zip(kernels, weights[:3], strict=True):
+            kernel *= weight
+            total += kernel
+        return total, similarity
 
     def diagonals(self, points: Points) -> list[np.ndarray]:
         """Each term between a point and itself."""
@@ -91,6 +105,20 @@ class Covariance:
         linear = (self._space.place(points) ** 2).sum(axis=1)
         state = (2 * points.rubbery - 1) ** 2
         return self._terms(linear, one, one, state, one > 0, points.source == 0)
+
+    def _structural(self, points: Points) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """L, M and T. M is built in place, which is several times as fast."""
+        places = self._space.place(points)
+        linear = places @ self._places.T
+        matern = -2 * linear
+        matern += (places**2).sum(axis=1)[:, None]
+        matern += (self._places**2).sum(axis=1)
+        # Rounding leaves equal points slightly apart, which the square root would magnify.
+        matern[matern < 1e-12] = 0
+        np.sqrt(matern, out=matern)
+        matern *= -1 / _LENGTH
+        np.exp(matern, out=matern)
+        return linear, matern, self._index.similarity(points.features.codes)
 
     def _terms(
         self,

@@ -7,11 +7,14 @@ backbone: a ring stiffens the chain there, and only adds bulk elsewhere.
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from kb.compute.learn.polymer.graph import Chains
 
 _RADIUS = 3
+# For a code that more than this share of polymers hold, adding a dense row is the faster way.
+_COMMON = 0.02
 
 
 def environments(chains: Chains) -> np.ndarray:
@@ -34,39 +37,47 @@ def environments(chains: Chains) -> np.ndarray:
 class EnvironmentIndex:
     """The environments of a set of polymers, ready to be compared with those of others."""
 
-    vocabulary: np.ndarray
-    holders: sparse.csr_array  # a row per code, a column per polymer
+    vocabulary: pd.Index  # the common codes first
+    common: np.ndarray  # a row per code and a column per polymer: 1 where it holds the code
+    rare: sparse.csr_array  # the same for the other codes
     sizes: np.ndarray
 
     @classmethod
     def of(cls, codes: list[np.ndarray]) -> "EnvironmentIndex":
-        vocabulary = np.unique(np.concatenate(codes))
-        sizes = np.array([len(each) for each in codes], dtype=np.float32)
-        return cls(vocabulary, _incidence(codes, vocabulary).T.tocsr(), sizes)
+        distinct, counts = np.unique(np.concatenate(codes), return_counts=True)
+        vocabulary = pd.Index(distinct[np.argsort(-counts, kind="stable")])
+        holders = _incidence(codes, vocabulary).T.tocsr()
+        common = np.count_nonzero(counts > _COMMON * len(codes))
+        return cls(vocabulary, holders[:common].toarray(), holders[common:], _sizes(codes))
 
     def similarity(self, codes: list[np.ndarray]) -> np.ndarray:
         """Tanimoto's on counts, sum(min) / sum(max), with a row per polymer of `codes`."""
-        shared = (_incidence(codes, self.vocabulary) @ self.holders).toarray().astype(float)
-        sizes = np.array([len(each) for each in codes])
-        return shared / (sizes[:, None] + self.sizes - shared)
+        held, common = _incidence(codes, self.vocabulary), len(self.common)
+        shared = held[:, :common] @ self.common + (held[:, common:] @ self.rare).toarray()
+        return np.divide(shared, _sizes(codes)[:, None] + self.sizes - shared, dtype=float)
 
 
-def _incidence(codes: list[np.ndarray], vocabulary: np.ndarray) -> sparse.csr_array:
-    flat = np.concatenate(codes)
-    rows = np.repeat(np.arange(len(codes)), [len(each) for each in codes])
-    columns = np.minimum(np.searchsorted(vocabulary, flat), len(vocabulary) - 1)
-    known = vocabulary[columns] == flat
+def _sizes(codes: list[np.ndarray]) -> np.ndarray:
+    """The limit on a unit's atoms keeps these far below what 16 bits hold."""
+    return np.array([len(each) for each in codes], dtype=np.int16)
+
+
+def _incidence(codes: list[np.ndarray], vocabulary: pd.Index) -> sparse.csr_array:
+    columns = vocabulary.get_indexer(pd.Index(np.concatenate(codes)))
+    known = np.flatnonzero(columns >= 0)
+    starts = np.searchsorted(known, np.r_[0, np.cumsum(_sizes(codes))])
     return sparse.csr_array(
-        (np.ones(known.sum(), dtype=np.float32), (rows[known], columns[known])),
+        (np.ones(len(known), dtype=np.int16), columns[known], starts),
         shape=(len(codes), len(vocabulary)),
     )
 
 
 def _occurrence(owner: np.ndarray, label: np.ndarray) -> np.ndarray:
-    """How many earlier atoms of the same polymer have the same label."""
-    order = np.lexsort((label, owner))
+    """Numbers the atoms of one polymer that have the same label, from 0."""
+    key = pd.factorize(label)[0] + owner * len(label)
+    order = np.argsort(key)
     place = np.arange(len(order))
-    first = np.r_[True, (np.diff(owner[order]) != 0) | (np.diff(label[order]) != 0)]
+    first = np.r_[True, np.diff(key[order]) != 0]
     counts = np.empty(len(order), dtype=np.uint64)
     counts[order] = place - np.maximum.accumulate(place * first)
     return counts

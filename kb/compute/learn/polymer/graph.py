@@ -2,14 +2,18 @@
 
 Each unit loses its stars and gains a bond from its tail to its head. Ring membership and
 aromaticity stay those of the open unit, so every atom sees the neighbours that it has in the
-chain, wherever the unit was cut.
+chain, wherever the unit was cut. The arrays are put together from those of remembered pieces.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from rdkit import Chem
+
+from kb.chem.pieces import REMEMBERED_PIECES, pieces_of
 
 # Whether a double bond's two reference atoms lie on opposite sides.
 _OPPOSITE = {
@@ -18,6 +22,16 @@ _OPPOSITE = {
     Chem.BondStereo.STEREOE: 1,
     Chem.BondStereo.STEREOTRANS: 1,
 }
+# The target of a bond that leaves a piece.
+_BEFORE, _AFTER = -1, -2
+
+
+class _Piece(NamedTuple):
+    """The columns of `Chains`, with the atoms numbered from 0."""
+
+    atoms: np.ndarray  # element, hydrogens, aromatic, rings, ring size, depth
+    bonds: np.ndarray  # source, target, twice the order, cyclic
+    whole: np.ndarray  # one row: atoms, bonds, the two end atoms, length, ring spans, geometry
 
 
 @dataclass(frozen=True)
@@ -43,12 +57,43 @@ class Chains:
     @classmethod
     def of(cls, units: Sequence[str]) -> "Chains":
         """From repeat units with two stars."""
-        parts, offset = [], 0
-        for number, unit in enumerate(units):
-            parts.append(_chain(unit, number, offset))
-            offset += len(parts[-1].owner)
+        rows = [pieces_of(unit) for unit in units]
+        pieces = [_piece(text) for row in rows for text in row]
+        atoms, bonds, whole = (
+            np.concatenate(arrays).T.astype(int, order="C") for arrays in zip(*pieces, strict=True)
+        )
+        element, hydrogens, aromatic, rings, ring_size, depth = atoms
+        source, target, twice_order, cyclic = bonds
+        sizes, bond_counts, heads, tails = whole[:4]
+
+        counts = np.array([len(row) for row in rows])
+        last = np.cumsum(counts) - 1
+        first = last - counts + 1
+        before, after = np.arange(len(pieces)) - 1, np.arange(len(pieces)) + 1
+        before[first], after[last] = last, first
+        offsets = np.cumsum(sizes) - sizes
+        piece = np.repeat(np.arange(len(pieces)), bond_counts)
+        target = np.select(
+            [target == _BEFORE, target == _AFTER],
+            [(offsets + tails)[before][piece], (offsets + heads)[after][piece]],
+            target + offsets[piece],
+        )
+        totals = np.add.reduceat(whole[4:].T, first)
         return cls(
-            *(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls))
+            owner=np.repeat(np.arange(len(rows)), np.add.reduceat(sizes, first)),
+            element=element,
+            hydrogens=hydrogens,
+            aromatic=aromatic > 0,
+            rings=rings,
+            ring_size=ring_size,
+            depth=depth,
+            source=source + offsets[piece],
+            target=target,
+            order=twice_order / 2,
+            cyclic=cyclic > 0,
+            length=totals[:, 0],
+            ring_spans=totals[:, 1:4],
+            geometry=totals[:, 4:],
         )
 
     def around(self, per_bond: np.ndarray) -> np.ndarray:
@@ -63,7 +108,8 @@ class Chains:
         return self.atom_total(self.around(per_bond)) / 2
 
 
-def _chain(unit: str, number: int, offset: int) -> Chains:
+@lru_cache(REMEMBERED_PIECES)
+def _piece(unit: str) -> _Piece:
     molecule = Chem.MolFromSmiles(unit)
     if "H]" in unit:
         molecule = Chem.RemoveAllHs(molecule)  # deuterium counts as hydrogen
@@ -94,28 +140,18 @@ def _chain(unit: str, number: int, offset: int) -> Chains:
             spans[min(span, 3) - 1] += 1
 
     orders = Chem.GetAdjacencyMatrix(molecule, useBO=True)
-    source, target = np.nonzero(orders)
-    order, cyclic = orders[source, target], in_one_ring[source, target]
-    # A bond to one star leads on to the atom that bears the other.
-    onward = np.arange(size)
-    onward[head], onward[tail] = orders[tail].argmax(), orders[head].argmax()
-    renumbered = np.cumsum(real) - 1 + offset
-    kept = real[source]
-    return Chains(
-        owner=np.full(size - 2, number),
-        element=element[real],
-        hydrogens=hydrogens[real],
-        aromatic=aromatic[real].astype(bool),
-        rings=rings[real],
-        ring_size=ring_size[real],
-        depth=distance[backbone].min(axis=0)[real],
-        source=renumbered[source[kept]],
-        target=renumbered[onward[target[kept]]],
-        order=order[kept],
-        cyclic=cyclic[kept],
-        length=np.array([distance[head, tail] - 1]),
-        ring_spans=np.array([spans]),
-        geometry=np.array([_geometry(molecule) if "/" in unit or "\\" in unit else (0, 0)]),
+    source, target = np.nonzero(orders * real[:, None])
+    number = np.cumsum(real) - 1
+    number[head], number[tail] = _BEFORE, _AFTER
+    ends = number[orders[[head, tail]].argmax(axis=1)]
+    geometry = _geometry(molecule) if "/" in unit or "\\" in unit else (0, 0)
+    atoms = element, hydrogens, aromatic, rings, ring_size, distance[backbone].min(axis=0)
+    bonds = number[source], number[target], 2 * orders[source, target], in_one_ring[source, target]
+    whole = size - 2, len(source), *ends, distance[head, tail] - 1, *spans, *geometry
+    return _Piece(
+        np.column_stack(atoms)[real].astype(np.int16),
+        np.column_stack(bonds).astype(np.int16),
+        np.array([whole], dtype=np.int16),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import hypot
 from statistics import median
 
 import numpy as np
@@ -31,7 +32,7 @@ def rubbery_probability(tg: Known | None) -> float:
     spread = 0.0 if tg.fidelity in MEASURED else _UNSTATED_SPREAD
     if tg.low is not None and tg.high is not None:
         spread = (tg.high - tg.low) / (2 * _Z)
-    probability = float(ndtr((ROOM_TEMPERATURE - tg.value) / np.hypot(spread, _TRANSITION_WIDTH)))
+    probability = float(ndtr((ROOM_TEMPERATURE - tg.value) / hypot(spread, _TRANSITION_WIDTH)))
     if tg.relation == ">":
         return min(probability, 0.5)
     return max(probability, 0.5) if tg.relation == "<" else probability
@@ -73,7 +74,7 @@ class HeatCapacityModel(PolymerModel):
         return [
             _with_state(estimate, subject.known.get("tg"), probability)
             for estimate, subject, probability in zip(
-                estimates, subjects, points.rubbery, strict=True
+                estimates, subjects, points.rubbery.tolist(), strict=True
             )
         ]
 

@@ -84,7 +84,7 @@ class PolymerModel(Model):
     ) -> list[Estimate]:
         """`ends` has three rows: the values, and the lower and upper ends of their intervals."""
         neighbours = self.material_ids[posterior.neighbours].tolist()
-        parts = zip(subjects, ends.T.tolist(), posterior.spread, neighbours, strict=True)
+        parts = zip(subjects, ends.T.tolist(), posterior.spread.tolist(), neighbours, strict=True)
         return [self.card.estimate(*each) for each in parts]
 
     def _table(self, points: Points) -> pd.DataFrame:

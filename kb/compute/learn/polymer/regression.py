@@ -51,7 +51,7 @@ class Regression:
         points = training.take(sample)
         covariance = Covariance(space, points, bool(training.source.any()))
         variances = tune(
-            covariance.kernels(points)[0],
+            covariance.kernels(points),
             targets[sample],
             np.minimum(points.source, 1),
             covariance.starting_variances(),
@@ -63,7 +63,7 @@ class Regression:
         return cls(training, targets, space, variances, centres)
 
     def predict(self, points: Points, candidates: np.ndarray) -> Posterior:
-        """`candidates` marks the training rows that may be named as neighbours."""
+        """For points of source 0. `candidates` marks the rows that may be named as neighbours."""
         mean, spread = np.empty((2, len(points)))
         neighbours = np.empty((len(points), _NEIGHBOURS), dtype=int)
         homes = self._homes(points)
@@ -71,8 +71,7 @@ class Regression:
             region, own = self._region(home), np.flatnonzero(homes == home)
             for rows in np.array_split(own, -(-len(own) // _BATCH)):
                 batch = points.take(rows)
-                kernels, similarity = region.covariance.kernels(batch)
-                cross = self.variances.combine(kernels)
+                cross, similarity = region.covariance.of_queries(batch, self.variances)
                 prior = self.variances.combine(region.covariance.diagonals(batch))
                 mean[rows] = region.process.mean(cross)
                 spread[rows] = region.process.spread(cross, prior + self.variances.noises[0])
@@ -136,7 +135,7 @@ class Regression:
         covariance = Covariance(self.space, points, bool(self.training.source.any()))
         batches = np.array_split(np.arange(len(rows)), -(-len(rows) // _BATCH))
         matrix = np.vstack(
-            [self.variances.combine(covariance.kernels(points.take(each))[0]) for each in batches]
+            [self.variances.combine(covariance.kernels(points.take(each))) for each in batches]
         )
         noise = np.take(self.variances.noises, np.minimum(points.source, 1))
         return _Region(rows, covariance, GaussianProcess(matrix, noise, self.targets[rows]))
@@ -151,7 +150,12 @@ def _tuning_sample(source: np.ndarray) -> np.ndarray:
 
 
 def _largest(values: np.ndarray, count: int) -> np.ndarray:
-    """Per row, the columns of the largest values, in falling order."""
-    columns = np.argpartition(-values, count, axis=1)[:, :count]
-    order = np.argsort(-np.take_along_axis(values, columns, axis=1), axis=1, kind="stable")
-    return np.take_along_axis(columns, order, axis=1)
+    """Per row, the columns of the largest values in falling order, the first of equal ones first.
+
+    `values` is overwritten.
+    """
+    columns = np.empty((len(values), count), dtype=int)
+    for place in range(count):
+        columns[:, place] = values.argmax(axis=1)
+        values[np.arange(len(values)), columns[:, place]] = -np.inf
+    return columns
