@@ -57,7 +57,7 @@ def main() -> None:
     start = time.process_time()
     outcomes = run_jobs(tools, [tool.predictor() for tool in tools], jobs)
     cold = time.process_time() - start
-    assert len(outcomes) == 4 * len(jobs) and all(each.result.value > 0 for each in outcomes)
+    assert len(outcomes) == 4 * len(jobs) and all(each.kind == "computed" for each in outcomes)
 
     units = [polymer.smiles for polymer in polymers.values()]
     booster = CatBoostRegressor(iterations=100, silent=True, allow_writing_files=False)

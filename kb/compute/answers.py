@@ -14,7 +14,7 @@ def answers(predictor: Predictor, subjects: Sequence[Subject], property: Propert
     if not subjects:
         return []
     if not property.depends_on_temperature:
-        subjects = [replace(subject, temperature=None) for subject in subjects]
+        subjects = [x if x.temperature is None else replace(x, temperature=None) for x in subjects]
     try:
         results = predictor.predict(subjects)
     except MemoryError:

@@ -1,15 +1,18 @@
 """What a method is: plain records in, plain records out, and no database."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
-
-import numpy as np
-import pandas as pd
+from typing import TYPE_CHECKING, Any, Literal
 
 from kb.chem.materials import Kind, Material
 from kb.chem.properties import MEASURED, Fidelity, Relation, State
+
+if TYPE_CHECKING:  # kb show reads the methods, and has no time for these
+    import numpy as np
+    import pandas as pd
 
 Cost = Literal["cheap", "expensive"]
 Split = Literal["random", "family", "source"]
@@ -106,7 +109,7 @@ class TrainingSet:
         base_keys: Collection[str],
         origins: Collection[str] = (),
         families: Collection[str] = (),
-    ) -> "TrainingSet":
+    ) -> TrainingSet:
         """The data with every form of these materials, origins and families removed everywhere."""
 
         def keep(labels: Sequence[Label]) -> list[Label]:
@@ -178,6 +181,7 @@ class Method:
     any_property_rank: int | None = None  # set when it can learn properties beyond `ranks`
     needs: tuple[str, ...] = ()  # properties whose best values come in `Subject.known`
     reads_measured: bool = False
+    is_variant: bool = False  # one of a grid of many, which `kb methods` lists only with --all
 
     def rank(self, property: str) -> int | None:
         return self.ranks.get(property, self.any_property_rank)

@@ -12,6 +12,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from kb.chem.materials import digest
 from kb.compute.labels import data_for, with_unlabelled
+from kb.compute.memo import data_keys, remember
 from kb.compute.method import Learner, Model, ModelState, TooLittleData, TrainingSet
 from kb.compute.sync import sync_definitions
 from kb.console import say
@@ -45,12 +46,14 @@ class Training:
     @classmethod
     def of(cls, connection: sa.Connection, learner: Learner, property: str) -> "Training":
         """Unless a budget is named, at the largest one with a stored model, else the smallest."""
+        if learner.budget:
+            return cls(learner, learner.rows(data_for(connection, learner, property)))
+        (data_key,) = data_keys(connection, [(learner, property)])
         data = data_for(connection, learner, property)
-        if learner.budget or not learner.budgets:
-            return cls(learner, learner.rows(data))
-        learners = [replace(learner, budget=name) for name in learner.budgets]
+        learners = [replace(learner, budget=name) for name in learner.budgets[::-1]] or [learner]
         choices = [cls(each, each.rows(data)) for each in learners]
-        return next((each for each in choices[::-1] if each.stored_id(connection)), choices[0])
+        remember(connection, data_key, [each.key for each in choices])
+        return next((each for each in choices[:-1] if each.stored_id(connection)), choices[-1])
 
     @cached_property
     def measurement_ids(self) -> list[int]:
@@ -58,13 +61,17 @@ class Training:
         return sorted({each for label in labels for each in label.measurement_ids})
 
     @property
-    def identity(self) -> dict[str, object]:
+    def key(self) -> str:
         """Measurements are never edited, so their ids stand for their content."""
+        return digest(str(self.measurement_ids) + (self.learner.budget or ""))
+
+    @property
+    def identity(self) -> dict[str, object]:
         return {
             "method": self.learner.name,
             "method_version": self.learner.version,
             "property": self.data.property,
-            "training_key": digest(str(self.measurement_ids) + (self.learner.budget or "")),
+            "training_key": self.key,
         }
 
     def stored_id(self, connection: sa.Connection) -> int | None:

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
 
 from kb.chem.properties import MEASURED, Property, find_property
-from kb.compute.method import Learner, Method, Simulation
+from kb.compute.method import Learner, Method
 from kb.compute.models import Training
 from kb.compute.registry import all_methods, default_methods, find_method
+from kb.compute.staleness import has_other_inputs, stale_counts
 from kb.errors import KbError
 from kb.ingest.vocabulary import read_properties
-from kb.schema.best import best_choice
 from kb.schema.materials import material
 from kb.schema.results import attempt, prediction
 
@@ -28,15 +29,28 @@ class Scope:
     limit: int | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class Step:
     """One method for one property."""
 
     method: Method
     property: Property
-    material_ids: set[int] = field(default_factory=set)
+    material_ids: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))  # rising
     training: Training | None = None
     model_id: int | None = None  # None until a model of today's data is stored
+
+    def between(self, first: int, last: int) -> set[int]:
+        start, stop = np.searchsorted(self.material_ids, [first, last + 1])
+        return set(self.material_ids[start:stop].tolist())
+
+    def rows_in(self, table: sa.Table) -> sa.Select[Any]:
+        """A query for the ids of the materials that have its prediction, or its attempt."""
+        own = {"method": self.method.name, "property": self.property.name}
+        return sa.select(table.c.material_id).filter_by(**own)
+
+
+def all_materials(steps: Sequence[Step]) -> np.ndarray:
+    return _union(*(step.material_ids for step in steps))
 
 
 def chosen_steps(
@@ -64,53 +78,34 @@ def chosen_steps(
     return [Step(method, property) for method, property in pairs]
 
 
-def stored_steps(connection: sa.Connection, materials: sa.Select[Any] | None = None) -> list[Step]:
-    """A step for each method and property that has results."""
-    known = read_properties(connection)
-    used = sa.union(
-        *(
-            sa.select(table.c.method, table.c.property).where(
-                sa.true() if materials is None else table.c.material_id.in_(materials)
-            )
-            for table in (prediction, attempt)
-        )
-    )
-    return [
-        Step(all_methods()[name], find_property(property, known))
-        for name, property in sorted(connection.execute(used))
-        if name in all_methods() and not isinstance(all_methods()[name], Simulation)
-    ]
-
-
 def other_stale_steps(
     connection: sa.Connection, steps: Sequence[Step], materials: sa.Select[Any] | None
 ) -> list[Step]:
     """Beyond `steps`, those with stale results: a user's own property, or a method once named."""
     chosen = {(step.method.name, step.property.name) for step in steps}
-    scope = Scope(missing=False, stale=True, materials=materials)
+    known = read_properties(connection)
     return [
-        step
-        for step in stored_steps(connection, materials)
-        if (step.method.name, step.property.name) not in chosen
-        and due_materials(connection, step, scope)
+        Step(find_method(method), find_property(property, known))
+        for method, property in stale_counts(connection, materials)
+        if (method, property) not in chosen
     ]
 
 
 def plan(connection: sa.Connection, steps: Sequence[Step], scope: Scope) -> list[Step]:
     """The steps that have work to do, each after those whose results it needs."""
     for step in steps:
-        step.material_ids = due_materials(connection, step, scope)
+        step.material_ids = _due_materials(connection, step, scope)
     if scope.stale:
         for step in steps:
             _follow_recomputed_inputs(connection, step, steps)
     if scope.limit is not None:
-        first = set(sorted(set().union(*(step.material_ids for step in steps)))[: scope.limit])
+        first = all_materials(steps)[: scope.limit]
         for step in steps:
-            step.material_ids &= first
+            step.material_ids = _common(step.material_ids, first)
     planned = [*steps]
     for step in steps:
-        _add_needs(connection, step, planned)
-    due = [step for step in planned if step.material_ids]
+        _add_needs(connection, step, planned, complete=steps if scope.missing else ())
+    due = [step for step in planned if step.material_ids.size]
     for step in due:
         _find_model(connection, step)
     return sorted(due, key=lambda step: bool(step.method.needs))
@@ -122,63 +117,95 @@ def _find_model(connection: sa.Connection, step: Step) -> None:
         step.model_id = step.training.stored_id(connection)
 
 
-def _of_step(table: sa.Table, step: Step) -> sa.Select[Any]:
-    own = {"method": step.method.name, "property": step.property.name}
-    return sa.select(table.c.material_id).filter_by(**own)
-
-
-def due_materials(connection: sa.Connection, step: Step, scope: Scope) -> set[int]:
+def _due_materials(connection: sa.Connection, step: Step, scope: Scope) -> np.ndarray:
     queries = []
-    if scope.missing:
+    if scope.missing and (scope.materials is not None or _lacks_any(connection, step)):
         untried = [
-            ~_of_step(table, step).where(table.c.material_id == material.c.id).exists()
+            ~step.rows_in(table).where(table.c.material_id == material.c.id).exists()
             for table in (prediction, attempt)
         ]
         of_kind = material.c.kind == step.method.kind
         queries.append(sa.select(material.c.id).where(of_kind, *untried))
     if scope.retry:
-        queries.append(_of_step(attempt, step))
+        queries.append(step.rows_in(attempt))
     if scope.stale:
         _find_model(connection, step)
-        queries += [_of_step(t, step).where(_is_stale(t, step)) for t in (prediction, attempt)]
-    ids = sa.union_all(*queries).subquery().c[0]
-    query = sa.select(ids)
-    if scope.materials is not None:
-        query = query.where(ids.in_(scope.materials))
-    return set(connection.scalars(query))
+        queries += [step.rows_in(t).where(_is_stale(t, step)) for t in (prediction, attempt)]
+    found = []
+    for query in queries:
+        ids = query.selected_columns[0]
+        if scope.materials is not None:
+            query = query.where(ids.in_(scope.materials))
+        if scope.limit is not None:
+            query = query.order_by(ids).limit(scope.limit)
+        found.append(_ids(connection, query))
+    return _union(*found)
+
+
+def _lacks_any(connection: sa.Connection, step: Step) -> bool:
+    """Counting is many times faster than looking for what is missing, and as exact: a material of
+    the step's kind has at most one result, which is a prediction or an attempt."""
+
+    def count(query: sa.Select[Any]) -> sa.ScalarSelect[int]:
+        return query.with_only_columns(
+            sa.func.count(), maintain_column_froms=True
+        ).scalar_subquery()
+
+    wanted = count(sa.select(material.c.id).filter_by(kind=step.method.kind))
+    done = count(step.rows_in(prediction)) + count(step.rows_in(attempt))
+    return connection.execute(sa.select(wanted != done)).scalar_one()
 
 
 def _is_stale(table: sa.Table, step: Step) -> sa.ColumnElement[bool]:
-    changes = [
+    return sa.or_(
         table.c.method_version != step.method.version,
         table.c.model_id.is_distinct_from(step.model_id),
-    ]
-    for need in step.method.needs:
-        now = sa.select(best_choice.c.value).where(
-            best_choice.c.material_id == table.c.material_id, best_choice.c.property == need
-        )
-        then = table.c.inputs[need]["value"].as_float()
-        changes.append(then.is_distinct_from(now.scalar_subquery()))
-    return sa.or_(*changes)
+        has_other_inputs(table, step.method),
+    )
 
 
 def _follow_recomputed_inputs(connection: sa.Connection, step: Step, steps: Sequence[Step]) -> None:
     """A Cp that was computed from a predicted Tg goes stale as that Tg is computed again."""
     for earlier in steps:
         need = earlier.property.name
-        if need in step.method.needs and earlier.material_ids:
+        if need in step.method.needs and earlier.material_ids.size:
             for table in (prediction, attempt):
                 fidelity = sa.func.coalesce(table.c.inputs[need]["fidelity"].astext, "")
-                unmeasured = _of_step(table, step).where(fidelity.not_in(MEASURED))
-                step.material_ids |= earlier.material_ids & set(connection.scalars(unmeasured))
+                unmeasured = _ids(connection, step.rows_in(table).where(fidelity.not_in(MEASURED)))
+                following = _common(earlier.material_ids, unmeasured)
+                step.material_ids = _union(step.material_ids, following)
 
 
-def _add_needs(connection: sa.Connection, step: Step, planned: list[Step]) -> None:
-    """Plan the missing default values that `step` needs, even if they were not asked for."""
-    for need in step.method.needs if step.material_ids else ():
+def _add_needs(
+    connection: sa.Connection, step: Step, planned: list[Step], complete: Sequence[Step]
+) -> None:
+    """Plan the missing default values that `step` needs, even if they were not asked for.
+
+    The steps in `complete` already hold all that they lack.
+    """
+    for need in step.method.needs if step.material_ids.size else ():
         for method in default_methods(need, step.method.kind)[:1]:
             same = [s for s in planned if s.method is method and s.property.name == need]
             if not same:
                 same = [Step(method, find_property(need, read_properties(connection)))]
                 planned += same
-            same[0].material_ids |= step.material_ids & due_materials(connection, same[0], Scope())
+            if same[0] not in complete:
+                listed = sa.literal(step.material_ids.tolist(), sa.ARRAY(sa.BigInteger))
+                scope = Scope(materials=sa.select(sa.func.unnest(listed)))
+                lacking = _due_materials(connection, same[0], scope)
+                same[0].material_ids = _union(same[0].material_ids, lacking)
+
+
+def _ids(connection: sa.Connection, query: sa.Select[Any]) -> np.ndarray:
+    """As one array, since a million rows would take seconds to fetch."""
+    found = connection.scalar(sa.select(sa.func.array_agg(query.subquery().c[0])))
+    return np.array(found or [], dtype=int)
+
+
+def _union(*ids: np.ndarray) -> np.ndarray:
+    merged = np.sort(np.concatenate([np.empty(0, dtype=int), *ids]))
+    return merged[np.diff(merged, prepend=merged[:1] - 1) > 0]
+
+
+def _common(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.intersect1d(first, second, assume_unique=True)

@@ -1,20 +1,20 @@
 """Reading a chunk's inputs from the database, and writing its outcomes back."""
 
-import json
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
 from kb.compute.labels import measured_labels
-from kb.compute.method import Estimate, Known, Subject
+from kb.compute.method import Known, Subject
 from kb.compute.plan import Step
-from kb.compute.worker import Job, Outcome, Tool
+from kb.compute.worker import ESTIMATE_FIELDS, Job, Outcome, Tool
 from kb.db.bulk import copy_rows
 from kb.ingest.stored_materials import load_materials
+from kb.schema.results import attempt, prediction
 
 _ORIGIN = ("material_id", "property", "method", "method_version", "model_id", "inputs")
-_ESTIMATE = ("value", "low", "high", "in_domain", "temperature", "state", "basis", "note")
 
 
 def best_rows(
@@ -32,12 +32,14 @@ def as_known(best: sa.Row[Any]) -> Known:
 
 
 def read_jobs(connection: sa.Connection, steps: Sequence[Step], ids: Sequence[int]) -> list[Job]:
+    """`ids` are in rising order."""
+    due = [step.between(ids[0], ids[-1]) for step in steps]
     known: dict[int, dict[str, Known]] = {each: {} for each in ids}
     jobs = {
         material_id: Job(
             material_id,
             Subject(material, known=known[material_id]),
-            [index for index, step in enumerate(steps) if material_id in step.material_ids],
+            [index for index, own in enumerate(due) if material_id in own],
             origins={},
             measured={},
         )
@@ -46,11 +48,10 @@ def read_jobs(connection: sa.Connection, steps: Sequence[Step], ids: Sequence[in
     for best in best_rows(connection, ids, {need for s in steps for need in s.method.needs}):
         known[best.material_id][best.property] = as_known(best)
         jobs[best.material_id].origins[best.property] = best.rank, best.method
-    for step in steps:
-        own = [each for each in ids if each in step.material_ids]
+    for step, own in zip(steps, due, strict=True):
         if step.method.reads_measured and own:
             name = step.property.name
-            for material_id, labels in measured_labels(connection, name, own).items():
+            for material_id, labels in measured_labels(connection, name, sorted(own)).items():
                 jobs[material_id].measured[name] = labels
     return [jobs[each] for each in ids]
 
@@ -60,40 +61,41 @@ def write_outcomes(
 ) -> None:
     """Each outcome replaces the earlier result of its method, of either sort."""
     predictions, attempts = [], []
-    for outcome in outcomes:
-        tool, result = tools[outcome.tool], outcome.result
-        origin = (
-            *(outcome.material_id, tool.property.name, tool.method.name, tool.method.version),
-            *(tool.model_id, json.dumps(outcome.inputs)),
-        )
-        if isinstance(result, Estimate):
-            neighbours = [int(each) for each in result.neighbours] or None
-            details = (getattr(result, name) for name in _ESTIMATE)
-            predictions.append((*origin, *details, tool.method.fidelity, neighbours))
+    used: dict[int, list[int]] = defaultdict(list)
+    origins = [(t.property.name, t.method.name, t.method.version, t.model_id) for t in tools]
+    # In the order of the primary keys, whose indexes then fill page by page.
+    for material_id, tool, inputs, kind, details in sorted(outcomes):
+        used[material_id].append(tool)
+        origin = material_id, *origins[tool], inputs
+        if kind == "computed":
+            predictions.append((*origin, tools[tool].method.fidelity, *details))
         else:
-            attempts.append((*origin, result.outcome, result.reason))
+            attempts.append((*origin, kind, *details))
+    alike = defaultdict(list)
+    for material_id, indexes in used.items():
+        alike[tuple(indexes)].append(material_id)
     connection.execute(sa.text("SELECT wait_for_other_writers()"))
-    _forget(connection, [row[:3] for row in (*predictions, *attempts)])
-    copy_rows(
-        connection, "prediction", [*_ORIGIN, *_ESTIMATE, "fidelity", "neighbours"], predictions
-    )
+    for same, ids in alike.items():
+        _forget(connection, ids, [tools[index] for index in same])
+    columns = [*_ORIGIN, "fidelity", *ESTIMATE_FIELDS, "neighbours"]
+    copy_rows(connection, "prediction", columns, predictions)
     copy_rows(connection, "attempt", [*_ORIGIN, "outcome", "reason"], attempts)
 
 
 def forget_step(connection: sa.Connection, step: Step) -> None:
     """Withdraw results whose model can no longer be trained."""
-    names = step.property.name, step.method.name
-    _forget(connection, [(material_id, *names) for material_id in step.material_ids])
+    stored = (step.rows_in(table).exists() for table in (prediction, attempt))
+    if connection.scalar(sa.select(sa.or_(*stored))):  # else it need not wait for other writers
+        _forget(connection, step.material_ids.tolist(), [step])
 
 
-def _forget(connection: sa.Connection, keys: Sequence[tuple[Any, ...]]) -> None:
-    by_step: dict[tuple[str, str], list[int]] = {}
-    for material_id, property, method in keys:
-        by_step.setdefault((property, method), []).append(material_id)
-    for (property, method), ids in by_step.items():
-        for table in ("prediction", "attempt"):
-            connection.execute(
-                sa.text(f"""DELETE FROM {table} WHERE material_id = ANY (CAST(:ids AS bigint[]))
-                            AND property = :property AND method = :method"""),
-                {"ids": ids, "property": property, "method": method},
-            )
+def _forget(connection: sa.Connection, ids: list[int], of: Sequence[Tool | Step]) -> None:
+    """The names are joined so that the server looks up the ids, even when its statistics still say
+    that a method has few results."""
+    names = [f"{each.method.name} {each.property.name}" for each in of]
+    for table in ("prediction", "attempt"):
+        connection.execute(
+            sa.text(f"""DELETE FROM {table} WHERE material_id = ANY (CAST(:ids AS bigint[]))
+                        AND method || ' ' || property = ANY (CAST(:names AS text[]))"""),
+            {"ids": ids, "names": names},
+        )

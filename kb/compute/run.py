@@ -9,14 +9,14 @@ import pandas as pd
 import sqlalchemy as sa
 
 from kb.compute.executor import run_locally
-from kb.compute.method import Estimate, TooLittleData
+from kb.compute.method import TooLittleData
 from kb.compute.models import Training, read_state
-from kb.compute.plan import Step
+from kb.compute.plan import Step, all_materials
 from kb.compute.results import forget_step, read_jobs, write_outcomes
 from kb.compute.worker import Job, Outcome, Tool
 from kb.console import progress, say
 from kb.db.connection import transaction
-from kb.parallel import chunked, map_chunks
+from kb.parallel import map_chunks
 
 CHUNK = 500
 _WORTH_WORKERS = 1000  # materials to compute, or labels to learn from
@@ -67,12 +67,12 @@ def run(engine: sa.Engine, steps: Sequence[Step], execute: Execute | None = None
             else Tool(s.method, s.property)
             for s in ready
         ]
-    ids = sorted(set().union(*(step.material_ids for step in ready)))
+    ids = all_materials(ready)
 
     def chunks() -> Iterator[list[Job]]:
-        for part in chunked(ids, CHUNK):
+        for start in range(0, len(ids), CHUNK):
             with transaction(engine) as connection:
-                jobs = read_jobs(connection, ready, part)
+                jobs = read_jobs(connection, ready, ids[start : start + CHUNK].tolist())
             yield jobs
 
     counts = {(step.method.name, step.property.name): Counter[str]() for step in steps}
@@ -81,9 +81,8 @@ def run(engine: sa.Engine, steps: Sequence[Step], execute: Execute | None = None
         for outcomes in finished:
             with transaction(engine) as connection:
                 write_outcomes(connection, tools, outcomes)
-            for each in outcomes:
-                outcome = "computed" if isinstance(each.result, Estimate) else each.result.outcome
-                counts[tools[each.tool].method.name, tools[each.tool].property.name][outcome] += 1
+            for (index, kind), count in Counter((x.tool, x.kind) for x in outcomes).items():
+                counts[tools[index].method.name, tools[index].property.name][kind] += count
             advance(len({each.material_id for each in outcomes}))
     if len(ids) >= _WORTH_WORKERS:
         with transaction(engine) as connection:

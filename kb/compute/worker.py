@@ -1,8 +1,10 @@
 """One chunk of materials through all its methods, in a process that has no database."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from kb.chem.properties import Property
 from kb.compute.answers import answers, knowing
@@ -19,6 +21,8 @@ from kb.compute.method import (
 )
 
 OUT_OF_DOMAIN_RANK = 1000
+ESTIMATE_FIELDS = ("value", "low", "high", "in_domain", "temperature", "state", "basis", "note")
+_fields_of = attrgetter(*ESTIMATE_FIELDS)
 
 
 @dataclass(frozen=True)
@@ -48,12 +52,14 @@ class Job:
     measured: dict[str, tuple[Label, ...]]
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
+    """Plain values, ready to store: they pass between processes much faster than records."""
+
     material_id: int
     tool: int
-    result: Result
-    inputs: dict[str, Any]
+    inputs: str  # JSON
+    kind: str  # computed, not_applicable or failed
+    details: tuple[Any, ...]  # ESTIMATE_FIELDS and the neighbours, or the reason alone
 
 
 def run_jobs(
@@ -68,7 +74,8 @@ def run_jobs(
         subjects = [_subject(job, tool) for job in own]
         results = answers(predictor, subjects, tool.property)
         for job, subject, result in zip(own, subjects, results, strict=True):
-            outcomes.append(Outcome(job.material_id, index, result, _inputs(subject, tool.method)))
+            inputs = _inputs(subject, tool.method)
+            outcomes.append(Outcome(job.material_id, index, inputs, *_flattened(result)))
             if name in needed and isinstance(result, Estimate):
                 _offer(job, tool, result)
     return outcomes
@@ -80,7 +87,7 @@ def _subject(job: Job, tool: Tool) -> Subject:
     return replace(job.subject, measured=job.measured.get(tool.property.name, ()))
 
 
-def _inputs(subject: Subject, method: Method) -> dict[str, Any]:
+def _inputs(subject: Subject, method: Method) -> str:
     inputs: dict[str, Any] = {
         need: {"value": float(known.value), "fidelity": known.fidelity}
         for need in method.needs
@@ -88,7 +95,14 @@ def _inputs(subject: Subject, method: Method) -> dict[str, Any]:
     }
     if method.reads_measured:
         inputs["measured"] = [each for label in subject.measured for each in label.measurement_ids]
-    return inputs
+    return json.dumps(inputs) if inputs else "{}"
+
+
+def _flattened(result: Result) -> tuple[str, tuple[Any, ...]]:
+    if not isinstance(result, Estimate):
+        return result.outcome, (result.reason,)
+    neighbours = ",".join(map(str, result.neighbours))
+    return "computed", (*_fields_of(result), f"{{{neighbours}}}" if neighbours else None)
 
 
 def _offer(job: Job, tool: Tool, estimate: Estimate) -> None:
