@@ -1,7 +1,9 @@
 """Loading tables and open data."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import traceback
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -155,7 +157,7 @@ class IngestVerbs(Session):
         paths = [Path(each).expanduser() for given in files for each in _several(given)]
         if not paths:
             raise KbError("Name at least one file to load.")
-        with self._transaction() as connection:
+        with self._transaction() as connection, _enough_memory():
             loads, faults = load_files(connection, paths, reader, source, skip_bad or dry_run)
             faults = faults or _unmatched(_columns(reading.get("map")), loads)
             bad = sum(len(each.reading.bad_rows) for each in loads)
@@ -184,6 +186,17 @@ class IngestVerbs(Session):
         return pd.DataFrame(
             map(partial(_summary, dry_run=dry_run), loads, rejects)
         ).convert_dtypes()
+
+
+@contextmanager
+def _enough_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError as error:
+        traceback.clear_frames(error.__traceback__)  # frees what was read
+        raise KbError(
+            "Out of memory, so nothing was written. Load fewer or smaller files at a time."
+        ) from None
 
 
 def _several(given: Files) -> Sequence[File]:

@@ -7,7 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from kb.errors import KbError
-from kb.ingest.files import HEADER_WITHIN, HeaderScore, Row, Sheet, checksum, read_sheets
+from kb.ingest.files import checksum, read_sheets
+from kb.ingest.files.delimited import HEADER_WITHIN, HeaderScore
+from kb.ingest.files.sheets import Row, Sheet
 from kb.ingest.records import BadRow
 
 # Not "#3", which numbers a sample, nor "#N/A" and its kin, which a spreadsheet wrote.

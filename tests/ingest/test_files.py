@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kb.errors import KbError
-from kb.ingest import files
 from kb.ingest.tables import read_table
 
 TEXT = "name,Tg (°C)\nMüller,100.5\n"
@@ -92,15 +91,6 @@ def test_a_workbook_keeps_percentages_and_uncalculated_formulas(table):
 def test_damaged_files_are_explained(table, content, message):
     with pytest.raises(KbError, match=message):
         table(content)
-
-
-def test_limits(table, monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 10_000)
-    monkeypatch.setattr(files, "MAX_ROWS", 200)
-    large = b"a,b\n" * 10_000
-    for content in (large, gzip.compress(large), zipped({"a.csv": large}), b"a,b\n" * 201):
-        with pytest.raises(KbError, match="Split it"):
-            table(content)
 
 
 @given(

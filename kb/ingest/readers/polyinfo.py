@@ -14,7 +14,7 @@ from kb.chem.units import can_convert
 from kb.errors import KbError
 from kb.ingest.cells import is_missing, notation_shown, parse_value
 from kb.ingest.column_map import Column, ColumnMap
-from kb.ingest.files import Row
+from kb.ingest.files.sheets import Row
 from kb.ingest.readers import table as plain
 from kb.ingest.readers.polyinfo_conditions import Condition, parse_condition
 from kb.ingest.readers.table_columns import Columns, header_key

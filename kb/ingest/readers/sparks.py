@@ -10,7 +10,7 @@ from pathlib import Path
 
 from kb.errors import KbError
 from kb.ingest.cells import parse_number
-from kb.ingest.files import Row
+from kb.ingest.files.sheets import Row
 from kb.ingest.readers import janaf
 from kb.ingest.readers.janaf_phases import Point, points_of
 from kb.ingest.records import BadRow, Reading, Vocabulary

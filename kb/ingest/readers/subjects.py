@@ -5,7 +5,7 @@ from pathlib import Path
 from kb.console import say
 from kb.errors import KbError, unknown
 from kb.ingest.column_map import ColumnMap
-from kb.ingest.files import Row
+from kb.ingest.files.sheets import Row
 from kb.ingest.readers.table import find_tables
 from kb.ingest.readers.table_columns import Columns, header_key
 from kb.ingest.readers.table_conditions import read_conditions

@@ -10,7 +10,9 @@ from kb.errors import KbError, unknown
 from kb.ingest.cells import is_missing, keyword
 from kb.ingest.column_map import ColumnMap
 from kb.ingest.doi import normalise_doi
-from kb.ingest.files import Row, Sheet, checksum, read_sheets
+from kb.ingest.files import checksum, read_sheets
+from kb.ingest.files.sheets import Row, Sheet
+from kb.ingest.limits import Tally
 from kb.ingest.readers.table_columns import Columns
 from kb.ingest.readers.table_conditions import Conditions, read_conditions
 from kb.ingest.readers.table_headers import trailing_unit
@@ -43,7 +45,7 @@ def read(
     tables = find_tables(path, columns, notes)
     reading = Reading(path.name, checksum(path), notes=notes)
     names = Counter(table.sheet for table in tables)
-    has_rows = False
+    has_rows, tally = False, Tally()
     for table in tables:
         line = "" if names[table.sheet] == 1 else f" from line {table.first_line}"
         where = f"{(table.sheet + line).strip()}: " if len(tables) > 1 else ""
@@ -51,6 +53,7 @@ def read(
             own = prepare(table, columns) if prepare else columns
             layout = lay_out(table, own)
             _check_values(layout, own.map)
+            tally.add("values", _count_values(table, layout))
         except KbError as error:
             raise KbError(f"{path.name}: {where}{error}{_encoding_hint(table)}") from None
         has_rows |= bool(table.rows or table.bad_rows)
@@ -126,6 +129,13 @@ def _check_values(layout: Layout, column_map: ColumnMap) -> None:
                 "Nothing says how its values were obtained. Add a column 'fidelity', or pass"
                 f" --fidelity {'|'.join(INGESTED)}"
             )
+
+
+def _count_values(table: Table, layout: Layout) -> int:
+    """At most. Blank cells and what kb computed cost nothing to load."""
+    columns = [next(iter(series.parts.values())) for series in layout.series]
+    rows = (row for row in table.rows if not layout.text(row.cells, "computed_by"))
+    return sum(bool(cells[n]) for _, cells in rows for n in columns) if columns else 0
 
 
 def _read_rows(

@@ -3,7 +3,7 @@
 import json
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from rdkit import Chem
@@ -20,7 +20,7 @@ from kb.chem.monomer import parse_monomer
 from kb.chem.polymer import parse_polymer, unit_molar_mass
 from kb.errors import KbError
 from kb.ingest.cells import is_missing, keyword, notation_shown, parse_number
-from kb.ingest.files import Row
+from kb.ingest.files.sheets import Row
 from kb.ingest.parsing import parse_all
 from kb.ingest.readers.formulation_columns import parse_formulation
 from kb.ingest.readers.formulation_text import parse_mixture
@@ -224,15 +224,6 @@ def listed(cells: Sequence[str]) -> tuple[str, ...]:
         except (ValueError, RecursionError):
             texts.append(cell)
     return tuple(dict.fromkeys(text for text in texts if text not in _NO_NAME))
-
-
-def parse_structures(structures: Iterable[Structure]) -> dict[Structure, Found | str]:
-    wanted = list(structures)
-    return {
-        (text, form): parsed if isinstance(parsed, Found | str) else Found(parsed, text)
-        for form, parse in _PARSERS.items()
-        for text, parsed in parse_all(parse, (t for t, f in wanted if f == form)).items()
-    }
 
 
 def _parse_capped(text: str) -> Found:
