@@ -20,6 +20,10 @@ _PLAIN = str.maketrans("₀₁₂₃₄₅₆₇₈₉•∙⋅・*⁄", "012345
 _SOLVENT = r"(?:H2O|D2O|NH3|\(H2O\))(?:$|[·.])"
 _PHASE_BEFORE = re.compile(r"(?P<phase>[a-zα-ω]+['′]?|\d+[HCR])[-‐–](?P<formula>.+)")
 _PHASE_AFTER = re.compile(r"(?P<formula>.+?)(?P<space>\s*)\((?P<phase>[^()]+)\)")
+# CuSO₄5H₂O, NaCl 2H2O and CaSO4½H2O would be read with other subscripts.
+_LOST_DOT = re.compile(
+    r"[₀-₉][0-9¼-¾⅐-⅞]|[¼-¾⅐-⅞][\d₀-₉]|[A-Za-z)](?:\s+[\d./]+|\s*\d*[¼-¾⅐-⅞])\s*H[2₂]O"
+)
 _ROMAN = r"(?:I{1,3}|IV|VI{0,3})"
 
 
@@ -53,7 +57,7 @@ def split_phase(text: str) -> tuple[str, str | None]:
     if after := _PHASE_AFTER.fullmatch(text):
         phase = after["phase"].strip()
         is_word = re.match(r"[a-zα-ω]|[A-Z][a-z]{2}", phase)
-        if is_word or (after["space"] and re.fullmatch(rf"{_ROMAN}|\d+[HCR]", phase)):
+        if is_word or (after["space"] and re.fullmatch(r"[IVX]+|\d+[HCR]", phase)):
             text = after["formula"]
             phases.append(phase)
     return text, " ".join(phases) or None
@@ -61,7 +65,10 @@ def split_phase(text: str) -> tuple[str, str | None]:
 
 def tidy(formula: str) -> str:
     """The formula in plain digits, without spaces or phase, and with `·` between its parts."""
-    text = split_phase(formula)[0].translate(_PLAIN)
+    text = split_phase(formula)[0]
+    if _LOST_DOT.search(text):
+        raise _refusal(formula, "a dot seems to be missing. Write a hydrate as CuSO4·5H2O")
+    text = text.translate(_PLAIN)
     text = re.sub(r"([0-9]*)([¼-¾⅐-⅞])", _common_fraction, text)
     if re.search(r"\d\s+\d", text):
         raise _refusal(formula, "a space separates two numbers. Write a hydrate as CuSO4·5H2O")

@@ -148,7 +148,8 @@ def _familiar(formula: str) -> str:
     is_hill = symbols == sorted(symbols) or symbols[0] == "C"
     if anion_first or (is_hill and any(count == "1" for _, count in terms)):
         terms.sort(key=lambda term: _position(term[0]))
-    return "".join(symbol + ("" if count == "1" else count) for symbol, count in terms)
+    written = (symbol + ("" if count == "1" else count) for symbol, count in terms if count != "0")
+    return "".join(written)
 
 
 def _position(symbol: str) -> int:

@@ -49,11 +49,12 @@ _ZERO_IN_KELVIN = {"degC": 273.15, "degF": 459.67 * 5 / 9}
 
 # Names that are safe to read in any letter case, and what each stands for.
 _ANY_CASE = {name.lower(): name for name in (*COMMON, "cal", "kcal", "kPa", "Pa", "psi", "lb")} | {
-    "c": "degC", "oc": "degC", "celsius": "degC", "f": "degF", "of": "degF", "fahrenheit": "degF",
-    "kelvin": "K", "degk": "K", "cc": "mL", "gm": "g", "mole": "mol", "sec": "s", "hr": "h",
-    "hrs": "h", "btu": "Btu", "da": "g/mol", "dalton": "g/mol", "kda": "kg/mol",
+    "c": "degC", "oc": "degC", "celsius": "degC", "centigrade": "degC", "f": "degF", "of": "degF",
+    "fahrenheit": "degF", "kelvin": "K", "degk": "K", "cc": "mL", "gm": "g", "mole": "mol",
+    "sec": "s", "hr": "h", "hrs": "h", "btu": "Btu", "da": "g/mol", "dalton": "g/mol",
+    "kda": "kg/mol",
 }  # fmt: skip
-_CASE_MATTERS = {"mPa", "Mm", "S"}
+_CASE_MATTERS = {"mPa", "Mm", "S", "kgf"}
 _FUSED = re.compile(r"(k?j|k?cal|w|k?g|kv)?(k?g|mole?|[cm]?m|lb)(k|c|f|oc)?", re.I | re.A)
 _NO_UNIT = {"", "-", "1", "dimensionless", "unitless", "none", "fraction"}
 _TOKEN = re.compile(
@@ -67,6 +68,7 @@ class _Unit:
     scale: float
     dimensions: _Dimensions
     zero: float = 0.0
+    has_stray_number: bool = False
 
 
 def convert(
@@ -114,7 +116,8 @@ def can_convert(from_unit: str, to_unit: str) -> bool:
 @lru_cache(maxsize=1024)
 def _conversion(from_unit: str, to_unit: str) -> tuple[float, float, int]:
     given, wanted = _parse(from_unit), _parse(to_unit)
-    for molar_power in (0, 1, -1) if given.dimensions and wanted.dimensions else (0,):
+    powers = (0, 1, -1) if given.dimensions and wanted.dimensions else (0,)
+    for molar_power in () if given.has_stray_number and not wanted.has_stray_number else powers:
         molar = _Unit(1, {"[mass]": 1, "[substance]": -1})
         if _product([(given, 1), (molar, molar_power)]).dimensions == wanted.dimensions:
             shift = (given.zero - wanted.zero) / wanted.scale
@@ -141,14 +144,23 @@ def _parse(text: str) -> _Unit:
     # Inside a compound unit, a degree is a difference.
     if len(factors) == 1 and factors[0][1] == 1:
         return _Unit(unit.scale, unit.dimensions, _ZERO_IN_KELVIN.get(factors[0][0], 0.0))
-    return unit
+    return _Unit(unit.scale, unit.dimensions, has_stray_number=_has_stray_number(factors))
+
+
+def _has_stray_number(factors: list[tuple[str, int]]) -> bool:
+    """A name with no dimension makes sense in `%/min`, but `MPa %` is not a hundredth of a MPa."""
+    above = [(name, power) for name, power in factors if power > 0]
+    return any(
+        not _named(name).dimensions and (power > 1 or len(above) > 1) for name, power in above
+    )
 
 
 def _tidy(text: str) -> str:
     text = unicodedata.normalize("NFKC", re.sub("[º˚⁰ᵒ∘◦]", "°", text))
     text = re.sub("[−–‐]", "-", text).replace("**", "^").replace("[", "(").replace("]", ")")
     text = re.sub(r"\^[({]([+-]?\d)[)}]", r"^\1", text)
-    text = re.sub(r"(?i)(°|deg(?:rees?)?)[\s._]*(?=[cfk])", " ", text)
+    text = re.sub(r"(?i)(°|deg(?:rees?)?)[\s._·-]*(?=[cfk])", " ", text)
+    text = re.sub(r"(?<=[^\W\d_]) +-(?=\d)", "-", text)  # as a PDF gives J g -1 K -1
     text = re.sub(r"(?i)[\s_]per[\s_]", "/", text)
     return re.sub(r"(?i)(wt\.?\s*)?%", " percent", text).strip()
 
@@ -205,7 +217,9 @@ def _named(name: str) -> _Unit:
             raise ValueError(f"{name} is not proportional to an SI unit")
     except PintError as error:
         raise ValueError(name) from error
-    return _Unit(base.magnitude, dict(base.dimensionality))
+    # Angles count in turns: pint takes 1 rad/s for 1 Hz.
+    radians = dict(base.unit_items()).get("radian", 0)
+    return _Unit(base.magnitude / math.tau**radians, dict(base.dimensionality))
 
 
 def _product(factors: list[tuple[_Unit, int]]) -> _Unit:

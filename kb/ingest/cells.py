@@ -19,7 +19,7 @@ _MISSING = re.compile(
     r"|not (determined|detected|measured|available|observed|reported|tested|applicable)",
     re.I,
 )
-_DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*\.?|[.,]\d+)"
+_DIGITS = r"(?:[1-9]\d{0,2}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*\.?|[.,]\d+)"
 _EXPONENT = r"(?:[eE][+-]?\d+| ?[x×*·] ?10(?:\^[+-]?|\*\*[+-]?|-)\d+)"
 _NUMBER = rf"[+-]? ?{_DIGITS}{_EXPONENT}?"
 _RELATIONS: dict[str, Relation] = {
@@ -56,10 +56,12 @@ class Notation:
 
     comma: Mark = "unknown"
     point: Mark = "decimal"
+    takes_option: bool = True  # whether --decimal would settle it
 
 
 STATED_NOTATION = {".": Notation("thousands", "decimal"), ",": Notation("decimal", "thousands")}
 _USUAL = Notation()
+_TYPED = Notation(takes_option=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +85,7 @@ def keyword(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower().rstrip(".")
 
 
-def parse_value(text: str, notation: Notation = _USUAL) -> Value | None:
+def parse_value(text: str, notation: Notation = _TYPED) -> Value | None:
     """The value in a cell, or None if it says that there is none. Raises `KbError`."""
     if len(text) > MAX_VALUE_LENGTH:
         raise KbError(f"{text[:20]!r}... is too long for a number")
@@ -91,6 +93,8 @@ def parse_value(text: str, notation: Notation = _USUAL) -> Value | None:
         return None
     if isinstance(text, StoredNumber):
         notation = _USUAL
+    if re.search(r"\d(?:[\n\t]|\s{2,})\d", text):
+        raise KbError(f"{text!r} is several numbers; give each a row or a column")
     tidy = _tidy(text)
     if _DATE.fullmatch(tidy):
         raise KbError(
@@ -105,6 +109,8 @@ def parse_value(text: str, notation: Notation = _USUAL) -> Value | None:
     unit = parts["unit"] or first_unit or None
     if first_unit and first_unit != unit:
         raise KbError(f"{text!r} has two units; write one, at the end")
+    if _may_share_exponent(parts, first, notation):
+        raise KbError(f"the power of ten in {text!r} may be meant for both numbers; give each one")
     if parts["second"] is None:
         spread = _number(parts["spread"], notation) if parts["spread"] else None
         if spread is not None and spread < 0:
@@ -113,7 +119,9 @@ def parse_value(text: str, notation: Notation = _USUAL) -> Value | None:
     second = _number(parts["second"], notation)
     if relation in "<>":
         raise KbError(f"{text!r} is both a bound and a range")
-    if parts["dash"] == "-" and first < 0 < second and parts["second"][0] != "+":
+    # The dash of -60-50 may also be a sign, and the two of 47--53 may be one dash.
+    signs_differ = first < 0 < second or first >= 0 > second
+    if parts["dash"] == "-" and signs_differ and parts["second"][0] != "+":
         raise KbError(f"{text!r} may end at {second:g} or at {-second:g}; write it with 'to'")
     if first > second >= 0:
         raise KbError(f"the range {text!r} runs backwards; write its lower end first")
@@ -121,7 +129,19 @@ def parse_value(text: str, notation: Notation = _USUAL) -> Value | None:
     return Value(low / 2 + high / 2, "range", low, high, unit=unit)
 
 
-def parse_number(text: str, notation: Notation = _USUAL) -> float:
+def _may_share_exponent(parts: re.Match[str], first: float, notation: Notation) -> bool:
+    """As in `1.2-1.5×10³` and `1.2 ± 0.1×10³`, but not `900-1.1e3` or `0.2 ± 5e-05`."""
+    other = parts["second"] or parts["spread"] or ""
+    exponent = re.search(_EXPONENT, other, re.I)
+    if not exponent or re.search(_EXPONENT, parts["first"], re.I):
+        return False
+    digits = _number(other[: exponent.start()] + "e0", notation)
+    if parts["second"]:
+        return first != 0 and first <= digits
+    return digits < abs(first) and not exponent[0].lower().startswith("e-")
+
+
+def parse_number(text: str, notation: Notation = _TYPED) -> float:
     """A plain number, with no unit, bound or range. Raises `KbError`."""
     value = parse_value(text, notation)
     if value is None or value != Value(value.value):
@@ -175,10 +195,13 @@ def _number(text: str, notation: Notation) -> float:
     if len(marks) == 1 and not exponent and _GROUPED[marks[0]].fullmatch(digits):
         meaning = notation.comma if marks[0] == "," else notation.point
         if meaning == "unknown" and not re.search(r"\d[ '’]\d", text):
-            raise KbError(
-                f"{text!r} may be {digits.replace(',', '.')} or {digits.replace(marks[0], '')}."
-                " Name the file's decimal mark with --decimal , or --decimal ."
+            advice = (
+                "Name the file's decimal mark with --decimal , or --decimal ."
+                if notation.takes_option
+                else "Write it as one of those."
             )
+            readings = f"{digits.replace(',', '.')} or {digits.replace(marks[0], '')}"
+            raise KbError(f"{text!r} may be {readings}. {advice}")
         if meaning == "thousands" and not re.search(r"\d[ '’]\d", text):
             digits = digits.replace(marks[0], "")
     elif len(marks) > 1:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 
 import sqlalchemy as sa
 
@@ -9,11 +10,11 @@ from kb.chem.formula import molar_mass
 from kb.chem.materials import Inorganic, Polymer, digest
 from kb.chem.polymer import unit_molar_mass
 from kb.chem.properties import Property, find_property
-from kb.chem.units import convert, is_molar_conversion
 from kb.errors import KbError
 from kb.ingest.cells import parse_value
 from kb.ingest.listings import replace_dropped_names
 from kb.ingest.measurement_rows import content_key
+from kb.ingest.quantities import in_stored_unit
 from kb.ingest.stored_materials import load_materials
 from kb.ingest.vocabulary import read_properties
 from kb.schema.measurements import ingest_batch, measurement
@@ -73,21 +74,8 @@ def _numbers(connection: sa.Connection, text: str, property: Property, old: dict
         example = f"{old['reported_text']} {old['reported_unit']}".strip()
         raise KbError(f"Give the new value with its unit, as in --value '{example}'")
     unit = cell.unit or "1"
-    mass = (
-        _written_molar_mass(connection, old) if is_molar_conversion(unit, property.unit) else None
-    )
-
-    def stored(number: float | None, difference: bool = False) -> float | None:
-        if number is None:
-            return None
-        return convert(number, unit, property.unit, molar_mass=mass, difference=difference)
-
-    numbers = {name: stored(getattr(cell, name)) for name in ("value", "low", "high")}
-    if property.positive and any(each is not None and each < 0 for each in numbers.values()):
-        raise KbError(f"{property.name} cannot be below 0 {property.unit}.")
-    return numbers | {
-        "uncertainty": stored(cell.uncertainty, difference=True),
-        "relation": cell.relation,
+    stored = in_stored_unit(cell, unit, property, lambda: _written_molar_mass(connection, old))
+    return {name: each for name, each in asdict(stored).items() if name != "unit"} | {
         "reported_text": text,
         "reported_unit": unit,
     }

@@ -5,13 +5,14 @@ import unicodedata
 from urllib.parse import unquote
 
 _DOI = re.compile(r"(?<![\d.])10\.\d{4,9}/\s?[^\s\"]+")
+_LONGEST = 2000  # with the rest of a link
 _PAGE_SUFFIX = re.compile(r"(/(abstract|full|e?pdf|meta|html)|\.pdf)?([?#&].+)?$")
 
 
 def normalise_doi(text: str) -> str | None:
     """The DOI in a link, a citation or a `doi:` label, in lower case; None if there is none."""
     plain = re.sub("[‐‑–−]", "-", unicodedata.normalize("NFKC", unquote(text))).lower()
-    if not (found := _DOI.search(plain)):
+    if not (found := _DOI.search(plain)) or len(found[0]) > _LONGEST:
         return None
     doi = "".join(filter(str.isprintable, found[0])).replace(" ", "")
     if "http" in plain[: found.start()]:

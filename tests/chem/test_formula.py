@@ -61,6 +61,7 @@ def test_composition(formula, atoms):
         ("Al2O3.2SiO2", "decimal point"),
         ("WO2.72.2H2O", "decimal point"),
         ("CuSO4 5H2O", "space"),
+        *((each, "dot seems") for each in ("CuSO₄5H₂O", "NaCl 2H2O", "CaSO4½H2O", "H½2O")),
         ("Ca(OH2", "never closed"),
         ("Ca(OH]2", "do not match"),
         ("Fe(III)2O3", "oxidation states"),
@@ -112,6 +113,12 @@ def test_any_text_is_refused_or_reads_back(text):
         return
     assert parse_inorganic(describe(solid)) == solid
     assert composition(solid.formula) == composition(text)
+
+
+@pytest.mark.parametrize(("formula", "phase"), [("O1Sr0Ba1", None), ("O0K", None), ("H2O", "IX")])
+def test_what_is_stored_reads_back(formula, phase):
+    solid = parse_inorganic(formula, phase)
+    assert parse_inorganic(describe(solid)) == solid
 
 
 @pytest.mark.parametrize(

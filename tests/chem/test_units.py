@@ -13,12 +13,17 @@ from kb.errors import KbError
 @pytest.mark.parametrize(
     ("spellings", "value", "unit", "expected"),
     [
-        ("°C|C|oC|℃|degC|deg C|ºC|° C|celsius|degree_Celsius|°c", 100.5, "K", 373.65),
+        (
+            "°C|C|oC|℃|degC|deg C|ºC|° C|celsius|degree_Celsius|°c|deg-C|deg·C|centigrade",
+            100.5,
+            "K",
+            373.65,
+        ),
         ("°F|F|degF|℉", 212, "K", 373.15),
         ("K|k|°K|kelvin", 373.15, "degC", 100),
         (
             "J/g·K|J/gK|J g-1 K-1|Jg⁻¹K⁻¹|J/g/K|J/(g*degC)|J/g°C|kJ/kg.K|J/G·K|J·(g·K)^-1|J/g-K"
-            "|mJ/(mg K)|J g^{-1} K^{-1}|J per g per K|J/[g K]",
+            "|mJ/(mg K)|J g^{-1} K^{-1}|J per g per K|J/[g K]|J g -1 K -1",
             1.2,
             "J/(kg K)",
             1200,
@@ -30,6 +35,11 @@ from kb.errors import KbError
         ("MPa|mpa|Mpa|N/mm2|N/mm²", 70, "GPa", 0.07),
         ("MV/m|V/µm|kV/mm", 20, "kV/mm", 20),
         ("1/s|s-1|s^-1|/s|Hz", 1, "1/min", 60),
+        ("rpm", 60, "Hz", 1),
+        ("rad/s", 10, "Hz", 1.5915494309190),
+        ("kgf/cm2", 100, "MPa", 9.80665),
+        ("%/min", 6, "1/s", 0.001),
+        ("mol%|mol %", 5, "mol%", 5),
         ("kDa|kg/mol", 280, "g/mol", 280_000),
         ("%|wt%", 45, "1", 0.45),
     ],
@@ -53,7 +63,10 @@ def test_molar_values_need_the_molar_mass():
 
 @pytest.mark.parametrize(
     "text",
-    ["9**9**9**9", "K^99999999", "(" * 29 + "K" + ")" * 28, "K" * 10_000, "10^3 K", "°", "kg"],
+    [
+        *("9**9**9**9", "K^99999999", "(" * 29 + "K" + ")" * 28, "K" * 10_000, "10^3 K", "°"),
+        *("kg", "K %", "ppm K", "K deg"),
+    ],
 )
 def test_other_text_is_refused(text):
     with pytest.raises(KbError):

@@ -20,6 +20,8 @@ from kb.ingest.doi import normalise_doi
         ("~99|≈99|ca. 99|about 99", Value(99, "~")),
         ("47-53|47 – 53|47 to 53|47~53|47..53", Value(50, "range", 47, 53)),
         ("-60--50|-60 to -50|−50 to −60", Value(-55, "range", -60, -50)),
+        ("900-1.1e3|9e2-1.1e3|9×10² to 1.1×10³", Value(1000, "range", 900, 1100)),
+        ("0.2 ± 5e-05", Value(0.2, uncertainty=5e-5)),
         ("-10 to 20", Value(5, "range", -10, 20)),
         ("1 234,5|1.234,5|1,234.5|1'234.5|1\u00a0234.5", Value(1234.5)),
         ("0,123|0.123|1.23e-1|,123", Value(0.123)),
@@ -36,12 +38,14 @@ def test_cells_keep_their_meaning(spellings, expected):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        ("1,234|12,345", "--decimal"),
+        ("1,234|12,345", "Write it as one of those"),
+        ("1.2-1.5×10³|1.2 ± 0.1 x 10^3|1.2-1.5e3|2.1 ± 0.1×10⁻³|1.2±0.1e3", "both numbers"),
+        ("105\n110|105\t110|105  110", "several numbers"),
         ("10-May|May-10|2024-05-10|05.10.2024|5/10/2024|10. Mai", "date"),
-        ("high|inf|#DIV/0!|105(2)|105¹|1½|(67)|67-|100 10|1_000", "not a number"),
+        ("high|inf|#DIV/0!|105(2)|105¹|1½|(67)|67-|100 10|0 105|1_000", "not a number"),
         ("1.2.3.4|12,34,5", "not one number"),
         ("53-47", "backwards"),
-        ("-60-50", "with 'to'"),
+        ("-60-50|47--53", "with 'to'"),
         ("1e999", "too large"),
         ("20 °C - 400 K", "two units"),
     ],
@@ -80,6 +84,21 @@ def test_any_text_is_a_sound_value_or_an_error(text):
         assert value is None or value.low is None or value.low <= value.value <= value.high
 
 
+@given(
+    st.integers(-999, 999),
+    st.integers(1, 99),
+    st.sampled_from(["-", "--", " – ", "~", " to ", ".."]),
+    st.sampled_from(["", "e3", "×10³"]),
+)
+def test_a_range_is_read_as_it_was_meant_or_refused(low, width, dash, power):
+    try:
+        value = parse_value(f"{low}{dash}{low + width}{power}")
+    except KbError:
+        return
+    scale = 1000 if power else 1
+    assert (value.low, value.high) == (low * scale, (low + width) * scale)
+
+
 def test_dois_have_one_spelling():
     for text in (
         "10.1021/MA00001A001",
@@ -92,3 +111,4 @@ def test_dois_have_one_spelling():
     sici = "10.1002/(sici)1097-4628(19970404)64:1<1::aid-app1>3.0.co;2-#"
     assert normalise_doi(sici.upper()) == sici
     assert normalise_doi("Polymer 10, 1021") is None
+    assert normalise_doi("10.1021/" + ")" * 100_000) is None

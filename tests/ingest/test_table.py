@@ -298,3 +298,28 @@ def test_the_plain_temperature_column_is_in_kelvin_and_says_so(db, ingest):
     shown = ingest("formula,temperature,Cp (J/(mol K))\nMgO,298.15,37\nMgO,600,47").stderr
     assert db.show("MgO").measurements["temperature"].tolist() == [298.15, 600]
     assert "--map 'temperature=temperature:degC'" in shown
+
+
+def test_a_plain_temperature_below_freezing_is_refused_among_columns_in_celsius(read):
+    header = "name,Tg (°C),temperature,Cp (J/g K)\n"
+    with pytest.raises(KbError, match="temperature=temperature:degC"):
+        read(f"{header}PS,100,200,2.1\nPS,,260,2.3")
+    for kelvins in ((200, 300), (223.15, 253.15)):
+        rows = "".join(f"PS,,{each},1.1\n" for each in kelvins)
+        assert tuple(each.temperature for each in observations(read(header + rows))) == kelvins
+
+
+def test_a_footnote_letter_is_not_taken_for_a_unit(read):
+    reading = read("name,Tg (°C)\nPS,100 f\nPS,100k\nPS,100 c\nPS,212 F")
+    assert [bad.line for bad in reading.bad_rows] == [2, 3]
+    assert "footnote" in reasons(reading)
+    assert [entry.observations[0].value for entry in reading.entries] == [373.15, 373.15]
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [r'{"a": "\ud800"}', '{"a": 1e999}', '{"frequency": "high"}', '{"a":' * 400 + "1" + "}" * 400],
+    ids=lambda text: text[:20],
+)
+def test_conditions_that_cannot_be_stored_make_a_bad_row(read, conditions):
+    assert "condition" in reasons(read(f"name\tTg (K)\tconditions_json\nPS\t373\t{conditions}"))

@@ -1,7 +1,6 @@
 """The sample and the test conditions on a row of a table."""
 
 import json
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -142,17 +141,18 @@ def _quantity(layout: Layout, cells: Sequence[str], column: int) -> float | None
 
 
 def _json_conditions(text: str) -> dict[str, Any]:
-    def finite(number: str) -> float:
-        if not math.isfinite(value := float(number)):
-            raise ValueError(number)
-        return value
-
     if not text:
         return {}
     try:
-        conditions = json.loads(text, parse_float=finite, parse_constant=finite)
+        conditions = json.loads(text)
+        # PostgreSQL stores no NaN, no half of a surrogate pair and no NUL.
+        stored = json.dumps(conditions, allow_nan=False, ensure_ascii=False).encode()
+        is_storable = b"\\u0000" not in stored and stored.count(b"[") + stored.count(b"{") < 100
     except (ValueError, RecursionError):
-        conditions = None
-    if not isinstance(conditions, dict) or "\\u0000" in text:
-        raise KbError(f"the conditions {text[:60]!r} are not a JSON object")
+        is_storable = False
+    if not (is_storable and isinstance(conditions, dict)):
+        raise KbError(f"the conditions {text[:60]!r} are not a plain JSON object")
+    for name in conditions.keys() & {"strain_rate", "frequency"}:
+        if not isinstance(conditions[name], int | float):
+            raise KbError(f"the condition {name!r} is not a number in {FIELD_UNITS[name]}")
     return conditions

@@ -202,7 +202,7 @@ def tidy_header(header: str) -> str:
 
 def trailing_unit(header: str) -> str | None:
     """The text in the brackets that end a header."""
-    found = re.search(r"[(\[].*[)\]]$", tidy_header(header))
+    found = re.search(r"[(\[].*[)\]]$", tidy_header(header)[-MAX_HEADER_LENGTH:])
     return _bare(found[0]) if found else None
 
 

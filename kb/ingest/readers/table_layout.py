@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
 from kb.chem.materials import Kind
-from kb.chem.units import is_molar_conversion
+from kb.chem.units import can_convert, convert, is_molar_conversion
 from kb.errors import KbError
-from kb.ingest.cells import STATED_NOTATION, Notation, notation_shown, parse_value
+from kb.ingest.cells import STATED_NOTATION, Notation, Value, notation_shown, parse_value
 from kb.ingest.column_map import Column
 from kb.ingest.readers.table_columns import OWN_MATERIAL, Columns, header_key, merge_second_row
 from kb.ingest.readers.table_headers import (
@@ -27,6 +27,7 @@ _REPEATABLE = (
 )
 _PARTS = ("unit", "uncertainty", "low", "high", "relation")
 _LOWEST_PLAIN_KELVIN = 200
+_ANY_NOTATION = STATED_NOTATION["."]
 _USUAL_UNITS = {"K": "degC", "J/(kg K)": "J/(g K)", "kg/m3": "g/cm3"}
 
 
@@ -252,15 +253,32 @@ def _read_plain_temperature(layout: Layout, table: Table) -> None:
         is_plain = layout.header[n].strip().lower() == "temperature" and not layout.meanings[n].unit
         if not is_plain or "temperature_unit" in layout.fields:
             continue
-        lowest = []
-        for cell in {row.cells[n] for row in table.rows}:
-            with suppress(KbError):
-                if value := parse_value(cell, layout.notations.get(n, Notation())):
-                    lowest.append(value.value)
-        if _has_only_bare_numbers(table, n) and min(lowest, default=0) >= _LOWEST_PLAIN_KELVIN:
-            layout.meanings[n] = replace(layout.meanings[n], unit="K")
-            hint = map_hint(layout.header[n], layout.meanings[n])
-            layout.notes.append(f"Read {layout.header[n]!r} in K; if it is not, pass {hint}")
+        values = list(_values_in(table, n, layout.notations[n]))
+        if not values or any(each.unit for each in values):
+            continue
+        numbers = [each.value for each in values]
+        if _suggests_celsius(numbers, layout):
+            continue
+        layout.meanings[n] = replace(layout.meanings[n], unit="K")
+        ends = dict.fromkeys((min(numbers), max(numbers)))
+        kelvins = " to ".join(f"{end:g}" for end in ends)
+        degrees = " to ".join(f"{convert(end, 'K', 'degC'):g}" for end in ends)
+        layout.notes.append(
+            f"Read {layout.header[n]!r} in K: {kelvins} K is {degrees} °C. If the column is in"
+            f" °C, run this again with {map_hint(layout.header[n], layout.meanings[n])}"
+        )
+
+
+def _suggests_celsius(temperatures: Sequence[float], layout: Layout) -> bool:
+    """In K, they would be very cold; or all below freezing, in a table that uses °C elsewhere."""
+    if min(temperatures) < _LOWEST_PLAIN_KELVIN:
+        return True
+    units = [each.unit for each in layout.meanings.values() if each.stored_unit == "K"]
+    return (
+        any(unit and can_convert(unit, "K") and convert(0, unit, "K") for unit in units)
+        and max(temperatures) < 273
+        and not any(f"{each:g}".endswith(".15") for each in temperatures)
+    )
 
 
 def _check_units(layout: Layout, table: Table) -> None:
@@ -300,21 +318,17 @@ def _check_units(layout: Layout, table: Table) -> None:
         raise KbError("\n".join(problems))
 
 
-def _units_in(table: Table, column: int) -> set[bool]:
-    """For the numbers in a column: whether each has a unit."""
-    found = set()
+def _values_in(table: Table, column: int, notation: Notation = _ANY_NOTATION) -> Iterator[Value]:
+    """The column's distinct values. A cell that cannot be read is reported with its row."""
     for cell in {row.cells[column] for row in table.rows}:
-        try:
-            if value := parse_value(cell, STATED_NOTATION["."]):
-                found.add(value.unit is not None)
-        except KbError:
-            continue  # reported with its row
-    return found
+        with suppress(KbError):
+            if value := parse_value(cell, notation):
+                yield value
 
 
 def _has_bare_number(table: Table, column: int) -> bool:
-    return False in _units_in(table, column)
+    return any(value.unit is None for value in _values_in(table, column))
 
 
 def _has_only_bare_numbers(table: Table, column: int) -> bool:
-    return _units_in(table, column) == {False}
+    return {value.unit for value in _values_in(table, column)} == {None}

@@ -1,14 +1,14 @@
 """The values on a row of a table, in their property's unit."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import cast, get_args
 
-from kb.chem.properties import INGESTED, Fidelity, Property, Relation, State
-from kb.chem.units import convert, is_molar_conversion
+from kb.chem.properties import INGESTED, Fidelity, Relation, State
+from kb.chem.units import can_convert, convert
 from kb.errors import KbError
 from kb.ingest.cells import Value, is_missing, keyword, parse_number, parse_value
+from kb.ingest.quantities import in_stored_unit
 from kb.ingest.readers.table_conditions import Conditions
 from kb.ingest.readers.table_headers import Headers, Meaning
 from kb.ingest.readers.table_layout import Layout, Series
@@ -74,19 +74,17 @@ class Values:
             value = replace(
                 value, unit=None, uncertainty=abs(value.value) * value.uncertainty / 100
             )
+        if value.unit in ("c", "f", "k") and _differs(value.unit, column_unit):
+            raise KbError(
+                f"the {value.unit!r} in {said('value')!r} may be a unit or a footnote;"
+                " write it in capitals or leave it out"
+            )
         unit = value.unit or column_unit or ("1" if measured.unit == "1" else None)
         text = said("value") or " to ".join(filter(None, (said("low"), said("high"))))
         if unit is None:
             raise KbError(f"{text!r} has no unit")
-
-        def stored(number: float, given: str = unit, difference: bool = False) -> float:
-            mass = molar_mass() if is_molar_conversion(given, measured.unit) else None
-            return convert(number, given, measured.unit, molar_mass=mass, difference=difference)
-
-        ends = [stored(end) for end in (value.low, value.high) if end is not None]
-        spread = self._uncertainty(series, cells, value, unit)
-        uncertainty = stored(*spread, difference=True) if spread else None
-        _check_possible([stored(value.value), *ends, uncertainty or 0], measured, text, unit)
+        spread = None if value.uncertainty is not None else self._spread(series, cells, value, unit)
+        stored = in_stored_unit(value, unit, measured, molar_mass, spread)
         # Beside Cp, a row's temperature is not a condition of the Tg on the same row.
         applies = measured.depends_on_temperature or not series.meaning.property
         at_frequency = {} if meaning.frequency is None else {"frequency": meaning.frequency}
@@ -94,16 +92,16 @@ class Values:
         temperature = conditions.temperature if applies else None
         return Observation(
             measured.name,
-            stored(value.value),
+            stored.value,
             fidelity,
             reported_text=said("reported_text") or str(text),
             reported_unit=self._layout.text(cells, "reported_unit")
             if said("reported_text")
             else unit,
             relation=value.relation,
-            low=ends[0] if ends else None,
-            high=ends[1] if ends else None,
-            uncertainty=uncertainty,
+            low=stored.low,
+            high=stored.high,
+            uncertainty=stored.uncertainty,
             temperature=temperature if meaning.temperature is None else meaning.temperature,
             conditions=(conditions.others if applies else {}) | at_frequency,
             state=state,
@@ -146,11 +144,10 @@ class Values:
         own, common = self._layout.meanings[column].unit, series.meaning.unit
         return convert(number, own, common) if own and common else number
 
-    def _uncertainty(
+    def _spread(
         self, series: Series, cells: Sequence[str], value: Value, unit: str
     ) -> tuple[float, str] | None:
-        if value.uncertainty is not None:
-            return value.uncertainty, unit
+        """The uncertainty in a column of its own, with its unit."""
         if (column := series.parts.get("uncertainty")) is None:
             return None
         text = cells[column]
@@ -188,6 +185,10 @@ class Values:
         )
 
 
+def _differs(unit: str, other: str | None) -> bool:
+    return other is not None and can_convert(other, unit) and convert(0, unit, other) != 0
+
+
 def _state(text: str) -> tuple[State | None, str | None]:
     """People write both the state and the basis in a column called "state"."""
     word = keyword(text).replace("-", "")
@@ -197,11 +198,3 @@ def _state(text: str) -> tuple[State | None, str | None]:
         known = ", ".join((*get_args(State), *_BASES))
         raise KbError(f"the state {text[:40]!r} is none of {known}")
     return _STATES.get(word), None
-
-
-def _check_possible(numbers: Sequence[float], measured: Property, text: str, unit: str) -> None:
-    if not all(abs(number) < 1e300 and math.isfinite(number) for number in numbers):
-        raise KbError(f"{text!r} is too large")
-    if measured.positive and min(numbers) < 0:
-        why = "below absolute zero" if measured.unit == "K" else "negative, which is impossible"
-        raise KbError(f"{text} in {unit} is {why}; check the value and its unit")
