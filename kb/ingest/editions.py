@@ -7,8 +7,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from kb.errors import KbError
 from kb.ingest.measurement_rows import Row
 from kb.ingest.records import Reading, Source
+from kb.ingest.wording import some
 
 # Values from the same bytes count as stored under any source: a renamed copy is no replicate.
 _STORED = sa.text("""
@@ -51,6 +53,7 @@ def compare(
     is_export = any(entry.source for entry in reading.entries)
     fresh = _fresh(rows, stored, difference, is_export)
     if is_export:  # it neither edits a file nor undoes an edit
+        _refuse_altered(rows, fresh, stored, reading.file_name)
         difference.added = fresh
         return difference
 
@@ -95,6 +98,31 @@ def compare(
         difference.removed = [old for old in gone if old["property"] in read or not reading.ignored]
     difference.kept = len(gone) - len(difference.removed)
     return difference
+
+
+def _refuse_altered(
+    rows: Sequence[Row], fresh: Sequence[Row], stored: Sequence[Row], file_name: str
+) -> None:
+    """A value that was edited in an export would stand beside the old one, as its source's."""
+    exported = {(row["source_id"], row["key"]) for row in rows}
+    missing = [
+        old for old in stored if old["standing"] and (old["source_id"], old["key"]) not in exported
+    ]
+    altered: list[tuple[Row, Row]] = []
+    _pair(missing, fresh, _origin, altered)
+    if altered:
+        lines = [f"line {new['line']} (measurement {old['id']})" for old, new in altered]
+        raise KbError(
+            f"{file_name} is an export, and it alters stored values: {some(lines)}. Nothing was"
+            " written. Undo those edits or remove those rows, and correct each value with"
+            " kb retract ID --value 'NUMBER UNIT' --reason TEXT"
+        )
+
+
+def _origin(row: Row) -> tuple[Any, ...]:
+    """What stays when the number or a condition is edited in an export."""
+    names = ("source_id", "material_id", "property", "reported_text", "reported_unit")
+    return tuple(row[name] for name in names)
 
 
 def _adopt_corrections(stored: Sequence[Row]) -> None:

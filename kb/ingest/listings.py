@@ -69,6 +69,52 @@ def store_listings(
     return changed
 
 
+def edited_list(connection: sa.Connection, source_id: int, batch_id: int) -> int | None:
+    """For a file with no values: the earlier file of which it still lists at least half.
+
+    Like `drop_unlisted`, it reads what `store_listings` has just staged.
+    """
+    return connection.scalar(
+        sa.text("""
+            SELECT coalesce(b.edition_of, b.id)
+            FROM ingest_batch b JOIN material_source l ON l.batch_id = b.id
+            LEFT JOIN staged s USING (material_id)
+            WHERE b.source_id = :source AND b.id <> :batch AND b.retracted_at IS NULL
+              AND NOT EXISTS (SELECT FROM measurement WHERE source_id = :source)
+            GROUP BY 1 HAVING 2 * count(DISTINCT s.material_id) >= count(DISTINCT material_id)
+            ORDER BY count(s.material_id) DESC LIMIT 1"""),
+        {"source": source_id, "batch": batch_id},
+    )
+
+
+def drop_unlisted(
+    connection: sa.Connection, replaced_batches: Sequence[int], batch_id: int, is_only_file: bool
+) -> int:
+    """Take from its source what an edited file no longer lists. Returns how many materials.
+
+    Another file of the source may list it too; then only what lost its last value goes.
+    """
+    dropped = connection.scalars(
+        sa.text("""
+            DELETE FROM material_source l WHERE batch_id = ANY (CAST(:batches AS bigint[]))
+            AND NOT EXISTS (SELECT FROM staged s WHERE s.material_id = l.material_id)
+            AND (SELECT count(*) FILTER (WHERE retracted_at IS NULL) = 0
+                        AND (:is_only_file OR bool_or(retracted_by_batch_id = :batch))
+                 FROM measurement m
+                 WHERE (m.material_id, m.source_id) = (l.material_id, l.source_id))
+            RETURNING material_id"""),
+        {"batches": list(replaced_batches), "batch": batch_id, "is_only_file": is_only_file},
+    ).all()
+    connection.execute(
+        sa.text("""
+            UPDATE polymer p SET is_real = false WHERE id = ANY (CAST(:ids AS bigint[])) AND is_real
+            AND NOT EXISTS (SELECT FROM material_source l WHERE l.material_id = p.id AND l.is_real)
+            """),
+        {"ids": dropped},
+    )
+    return len(dropped)
+
+
 def store_names(
     connection: sa.Connection,
     entries: Sequence[Entry],

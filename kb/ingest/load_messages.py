@@ -46,6 +46,8 @@ def _describe_result(result: LoadResult) -> Iterator[str]:
         yield f"Kept, but never a best value: {count:,} ({reason})."
     if result.withheld:
         yield f"Retracted earlier, and not brought back: {result.withheld:,}."
+    if result.unlisted:
+        yield f"Materials that this source no longer lists: {result.unlisted:,}."
     if result.kept:
         yield (
             f"Missing from the file, but kept: {result.kept:,}. Their row or column may be one that"

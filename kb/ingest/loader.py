@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from kb.ingest.editions import Difference, compare
-from kb.ingest.listings import store_listings, store_names
+from kb.ingest.listings import drop_unlisted, edited_list, store_listings, store_names
 from kb.ingest.material_rows import store_materials
 from kb.ingest.measurement_rows import Row, copy_measurements, measurement_rows
 from kb.ingest.records import Entry, Reading, Source
@@ -40,6 +40,7 @@ class LoadResult:
     unchanged: int = 0
     withheld: int = 0  # values that were retracted earlier, and stay so
     kept: int = 0  # earlier values that may stand in a row or column that was not read
+    unlisted: int = 0  # materials that an edited file no longer lists
     implausible: int = 0  # among the added and changed values
     excluded: dict[str, int] = field(default_factory=dict)  # among those: reason -> how many
     changes: list[Change] = field(default_factory=list)  # only for an edited file
@@ -79,12 +80,20 @@ def _store(connection: sa.Connection, reading: Reading, source: Source) -> LoadR
         return nothing
 
     batch_id = _start_batch(connection, reading, source_id, difference.edition_of)
-    replaced = [] if reading.bad_rows else _batches_of(connection, difference.edition_of)
-    other_changes = store_listings(connection, entries, ids, source_of, batch_id)
-    other_changes += store_names(connection, entries, ids, batch_id, replaced)
-    if not (changes_values or other_changes):
-        return nothing
     _retract_replaced(connection, difference, batch_id, reading.file_name)
+    other_changes = store_listings(connection, entries, ids, source_of, batch_id)
+    edition, is_only_file = difference.edition_of, source.path is not None
+    if is_only_file and not rows and len(source_ids) == 1:
+        edition = edited_list(connection, source_id, batch_id)
+        connection.execute(
+            tables.ingest_batch.update().filter_by(id=batch_id).values(edition_of=edition)
+        )
+    replaced = [] if reading.bad_rows else _batches_of(connection, edition)
+    is_complete = replaced and not difference.kept
+    unlisted = drop_unlisted(connection, replaced, batch_id, is_only_file) if is_complete else 0
+    other_changes += store_names(connection, entries, ids, batch_id, replaced)
+    if not (changes_values or other_changes or unlisted):
+        return nothing
     copy_measurements(connection, written, batch_id)
     _link_successors(connection, difference, batch_id)
     reasons = [row["excluded"] for row in written if row["excluded"]]
@@ -97,6 +106,7 @@ def _store(connection: sa.Connection, reading: Reading, source: Source) -> LoadR
         unchanged=difference.unchanged,
         withheld=difference.withheld,
         kept=difference.kept,
+        unlisted=unlisted,
         implausible=sum(row["implausible"] for row in written),
         excluded={reason: reasons.count(reason) for reason in set(reasons)},
         changes=_changes(difference) if difference.edition_of else [],

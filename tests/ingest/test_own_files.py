@@ -106,6 +106,57 @@ def test_an_edit_shows_and_applies_its_changes(db, cli, sheet):
     assert standing(db) == [300, 311]
 
 
+@pytest.mark.parametrize(
+    ("values", "source"),
+    [(",300", None), (",300", "lab"), ("", None)],
+    ids=["own", "named", "bare"],
+)
+def test_a_corrected_smiles_leaves_the_source(db, cli, tmp_path, values, source):
+    path, wrong, right = tmp_path / "a.csv", "*CC(*)CCCBr", "*CC(*)CCCI"
+    listed = """SELECT p.smiles, p.is_real, count(l.source_id) FROM polymer p
+                LEFT JOIN material_source l ON l.material_id = p.id
+                WHERE p.smiles ~ 'CCC(Br|I)|(Br|I)CCC' GROUP BY p.id ORDER BY p.id"""
+    for smiles in (wrong, right):
+        header = "name,smiles,Tg (K)" if values else "name,smiles"
+        path.write_text(f"{header}\nmine,{smiles}{values}\nother,*CC(*)CCCl{values}")
+        shown = cli("ingest", path, *MEASURED, *(["--source", source] if source else []), ok=True)
+    assert "no longer lists: 1" in shown.stderr
+    assert [row[1:] for row in rows(db, listed)] == [(False, 0), (True, 1)]
+    assert db.show("mine").name == db.show(right).name == "mine"
+
+
+def test_a_new_list_under_an_old_name_unlists_nothing(db, tmp_path):
+    for units in ("*CC(*)CCCBr\n*CC(*)CCCI\n*CC(*)CCCF", "*CC(*)CCCBr\n*CC(*)CCCCF"):
+        (path := tmp_path / "today.csv").write_text(f"smiles\n{units}")
+        db.ingest(path)
+    assert len(db.search(source="today.csv")) == 4
+
+
+def test_a_value_edited_in_an_export_is_refused(db, cli, sheet, tmp_path):
+    db.ingest(sheet("a.csv", 300, 310), fidelity="experimental")
+    db.export(path := tmp_path / "out.csv", source="a.csv")
+    path.write_text(path.read_text("utf-8").replace(",310.0,", ",315.0,"), "utf-8")
+    refused = cli("ingest", path, ok=False).stderr
+    assert "line 3 (measurement 2)" in refused
+    assert "kb retract ID --value" in refused
+    assert standing(db) == [300, 310]
+
+
+def test_a_correction_advises_no_option_that_it_lacks(db, cli, sheet):
+    db.ingest(sheet("a.csv", 300), fidelity="experimental")
+    refused = cli("retract", 1, "--value", "1,234 K", "--reason", "typo", ok=False).stderr
+    assert "1.234 or 1234" in refused
+    assert "--decimal" not in refused
+
+
+def test_a_temperature_that_was_taken_for_kelvin_is_mended_as_advised(db, cli, sheet):
+    path = sheet("melt.csv", "200,2.1", "260,2.3", header="temperature,Cp (J/g K)")
+    assert "200 to 260 K is -73.15 to -13.15 °C" in cli("ingest", path, *MEASURED, ok=True).stderr
+    cli("ingest", path, *MEASURED, "--map", "temperature=temperature:degC", ok=True)
+    query = "SELECT temperature FROM measurement WHERE retracted_at IS NULL ORDER BY 1"
+    assert rows(db, query) == [(473.15,), (533.15,)]
+
+
 def test_files_of_one_name_do_not_wipe_each_other(db, sheet):
     first = db.ingest(sheet("may/data.csv", 300, 310), fidelity="experimental")
     second = db.ingest(sheet("june/data.csv", 301), fidelity="experimental")
