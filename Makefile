@@ -40,5 +40,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.installed-for-tests: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[neural,test]'
+	$(INSTALL) '.[cluster,neural,test]'
 	@touch $@ .venv/.installed
