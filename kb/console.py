@@ -10,7 +10,7 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(description: str, total: int) -> Iterator[Callable[[float], None]]:
     """Show a bar on a terminal, and yield the function that advances it."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress

@@ -3,9 +3,14 @@
 import itertools
 import os
 import shlex
+import signal
 import subprocess
+import sys
 import textwrap
+import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -144,6 +149,39 @@ def cli() -> Callable[..., Result]:
         return result
 
     return run
+
+
+@pytest.fixture
+def start() -> Iterator[Callable[..., subprocess.Popen]]:
+    """Starts `kb ARGS...` as a terminal would: a process group of its own that hears Ctrl-C."""
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with ExitStack() as started:
+
+        def run(*args: object) -> subprocess.Popen:
+            command = [sys.executable, "-m", "kb", *map(str, args)]
+            process = subprocess.Popen(command, preexec_fn=hear_ctrl_c, process_group=0, **pipes)
+            started.enter_context(process)
+            started.callback(process.kill)
+            return process
+
+        yield run
+
+
+@pytest.fixture(scope="session")
+def wait_for() -> Callable[..., object]:
+    """Returns a condition's first true value. Fails if one of the `processes` ends before."""
+
+    def wait(condition: Callable[[], object], *processes: subprocess.Popen) -> object:
+        for _ in range(6000):
+            if value := condition():
+                return value
+            for process in processes:
+                assert process.poll() is None, process.communicate()
+            time.sleep(0.02)
+        pytest.fail("It never happened.")
+
+    return wait
 
 
 @pytest.fixture(scope="session")

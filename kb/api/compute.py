@@ -3,19 +3,21 @@
 import os
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 import sqlalchemy as sa
 
 from kb.api.md import MdVerbs
 from kb.console import say
 from kb.errors import KbError
 from kb.query.filters import Search
-from kb.reports.notebook import with_drawings
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from kb.compute.cluster.client import Scheduler
     from kb.ingest.records import Question
 
 Names = str | Sequence[str] | None
@@ -35,14 +37,18 @@ class ComputeVerbs(MdVerbs):
         method: Names = None,
         budget: str | None = None,
         limit: int | None = None,
+        scheduler: "Scheduler | None" = None,
         dry_run: bool = False,
         **filters: Any,
-    ) -> pd.DataFrame:
+    ) -> "pd.DataFrame":
         """Compute what has no result yet, for the materials that the search keywords select.
 
         `stale` also refreshes results whose inputs changed; `retry` tries again what failed or was
-        not applicable. Returns the outcomes per method and property, or with `dry_run` the plan.
+        not applicable. `scheduler` is a Dask scheduler's address, or a cluster object such as
+        dask-jobqueue's. Returns the outcomes per method and property, or with `dry_run` the plan.
         """
+        from kb.compute.cluster.chunks import run_on_cluster
+        from kb.compute.cluster.client import connect
         from kb.compute.method import Simulation
         from kb.compute.plan import Scope, chosen_steps, other_stale_steps, plan
         from kb.compute.registry import with_budget
@@ -80,15 +86,15 @@ class ComputeVerbs(MdVerbs):
                 else None
             )
         for simulation in simulations.values():
-            return self._simulate_missing(simulation, ids, limit, dry_run, retry)
+            return self._simulate_missing(simulation, ids, limit, dry_run, retry, scheduler)
         scope = Scope(missing, stale, retry, materials, limit)
         if dry_run:
             with self._transaction() as connection:
                 return describe_plan(plan(connection, steps, scope))
-        with only_compute(self.engine):
+        with connect(scheduler) as cluster, only_compute(self.engine):
             with self._transaction() as connection:
                 due = plan(connection, steps, scope)
-            return run(self.engine, due)
+            return run(self.engine, due, partial(run_on_cluster, cluster) if cluster else None)
 
     def predict(
         self,
@@ -102,17 +108,22 @@ class ComputeVerbs(MdVerbs):
         increments: bool = False,
         series: bool = False,
         map: Names = None,
-    ) -> pd.DataFrame:
+        kind: str | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
+    ) -> "pd.DataFrame":
         """One row per input: a material, several, or a file of them. None of them is stored.
 
         An input that gets no value keeps its row, with the reason in `note`. `map` says what a
-        file's columns hold, as `HEADER=FIELD[:UNIT]`.
+        file's columns hold, as `HEADER=FIELD[:UNIT]`; it and the keywords after it are `ingest`'s.
         """
         from kb.chem.properties import find_property
         from kb.chem.units import is_molar_conversion
         from kb.compute.predict import Oracle
         from kb.compute.prediction_table import expand, prediction_table, series_table
         from kb.ingest.vocabulary import read_properties
+        from kb.reports.notebook import with_drawings
 
         temperatures = _numbers(temperature, "--temperature", "K")
         ratios = _numbers(ratio, "--ratio")
@@ -123,7 +134,8 @@ class ComputeVerbs(MdVerbs):
             unit = unit or named.unit
             is_molar_conversion(unit, named.unit)  # refuse a wrong unit before any training
             oracle = Oracle(connection, named, method)
-            questions = _questions(connection, material, _names(map))
+            reading = {"kind": kind, "sheet": sheet, "encoding": encoding, "decimal": decimal}
+            questions = _questions(connection, material, _names(map), reading)
             if series:
                 return series_table(oracle, questions, named, unit, temperatures)
             questions = expand(questions, temperatures, ratios)
@@ -133,7 +145,7 @@ class ComputeVerbs(MdVerbs):
 
     def evaluate(
         self, property: str, *, by: str | None = None, held_out: bool = False, **options: Any
-    ) -> pd.DataFrame:
+    ) -> "pd.DataFrame":
         """Cross-validated scores per method; with `held_out`, the predictions behind them.
 
         The keywords are the options of `kb evaluate`.
@@ -158,8 +170,10 @@ class ComputeVerbs(MdVerbs):
             rows = cross_validate(connection, replace(wanted, temperature=next(iter(kelvin), None)))
         return rows if held_out else summarise(rows, by)
 
-    def methods(self) -> pd.DataFrame:
+    def methods(self) -> "pd.DataFrame":
         """Every method, with the rank of its values for each property."""
+        import pandas as pd
+
         from kb.compute.registry import all_methods
 
         rows = [
@@ -167,11 +181,11 @@ class ComputeVerbs(MdVerbs):
                 *(each.name, each.kind, each.cost, each.fidelity),
                 dict(each.ranks)
                 | ({"any": each.any_property_rank} if each.any_property_rank else {}),
-                each.description,
+                *(each.description, each.is_variant),
             )
             for each in all_methods().values()
         ]
-        columns = ["method", "kind", "cost", "fidelity", "ranks", "description"]
+        columns = ["method", "kind", "cost", "fidelity", "ranks", "description", "is_variant"]
         return pd.DataFrame(rows, columns=columns).sort_values(["kind", "cost"], ignore_index=True)
 
 
@@ -188,7 +202,9 @@ def _numbers(given: Numbers, option: str, unit: str | None = None) -> list[float
     return [number for text in texts for number in parse_grid(str(text), option, unit)]
 
 
-def _questions(connection: sa.Connection, given: Any, mapped: Sequence[str]) -> list["Question"]:
+def _questions(
+    connection: sa.Connection, given: Any, mapped: Sequence[str], reading: dict[str, str | None]
+) -> list["Question"]:
     from kb.ingest.column_map import ColumnMap, map_options
     from kb.ingest.readers.subjects import read_subjects
     from kb.ingest.records import Question
@@ -196,10 +212,10 @@ def _questions(connection: sa.Connection, given: Any, mapped: Sequence[str]) -> 
     from kb.query.lookup import parse_material
 
     if isinstance(given, os.PathLike) or (isinstance(given, str) and _names_a_file(given)):
-        column_map = ColumnMap().overridden({"columns": map_options(mapped)})
+        column_map = ColumnMap().overridden(reading | {"columns": map_options(mapped)})
         return read_subjects(Path(given), read_vocabulary(connection), column_map)
-    if mapped:
-        raise KbError("Only a file has columns. Leave out --map")
+    if needless := [name for name, value in {"map": mapped, **reading}.items() if value]:
+        raise KbError(f"That option says how to read a file. Leave out --{needless[0]}")
     if isinstance(given, str | int):
         return [Question(str(given), parse_material(connection, str(given)))]
     questions = []

@@ -1,18 +1,21 @@
 """Verbs that run molecular dynamics and look at the runs."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
-
-import pandas as pd
 
 from kb.api.session import Session
 from kb.console import say
 from kb.errors import KbError, unknown
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from kb.compute.cluster.client import Scheduler
     from kb.compute.md.chain import Tacticity
+    from kb.compute.md.runs import Runner
     from kb.compute.method import Simulation
 
 _LARGEST_SEED = 2**31 - 1
@@ -31,13 +34,16 @@ class MdVerbs(Session):
         atoms: int | None = None,
         lammps: str | None = None,
         time_limit: float | None = None,
+        scheduler: "Scheduler | None" = None,
         dry_run: bool = False,
-    ) -> pd.DataFrame:
+    ) -> "pd.DataFrame":
         """Simulate a polymer, and return its values. The same call again resumes the same run.
 
-        `protocol` is a name or a .toml file, and `time_limit` is in minutes. With `dry_run`,
-        return the estimated cost instead.
+        `protocol` is a name or a .toml file, and `time_limit` is in minutes. `scheduler` is as
+        for `compute`. With `dry_run`, return the estimated cost instead.
         """
+        import pandas as pd
+
         from kb.chem.materials import Polymer
         from kb.compute.md import runs, store
         from kb.compute.md.chain import Tacticity
@@ -50,7 +56,6 @@ class MdVerbs(Session):
         if not 0 <= seed <= _LARGEST_SEED:
             raise KbError(f"--seed must be between 0 and {_LARGEST_SEED}.")
         chosen = load_protocol(os.fspath(protocol)).changed(shorten, atoms, force_field)
-        runner = runs.Runner(self.engine, lammps, time_limit)
         with self._transaction() as connection:
             polymer = parse_material(connection, str(material))
             if not isinstance(polymer, Polymer):
@@ -63,20 +68,25 @@ class MdVerbs(Session):
             if dry_run:
                 plan = {"smiles": polymer.smiles, "protocol": chosen.name, "atoms": job.atoms()}
                 return pd.DataFrame([plan | {"core_minutes": round(runs.job_cost(job), 1)}])
-            material_id = store.store_polymer(connection, polymer)
-        run = runner.register(material_id, job)
-        runner.finish(run)
+        with self._runner(scheduler, lammps, time_limit) as runner:
+            with self._transaction() as connection:
+                material_id = store.store_polymer(connection, polymer)
+            run = runner.register(material_id, job)
+            runner.finish(run)
         return self.md_show(run.id, predict=False)
 
     def md_retry(
-        self, run: int, *, lammps: str | None = None, time_limit: float | None = None
-    ) -> pd.DataFrame:
+        self,
+        run: int,
+        *,
+        lammps: str | None = None,
+        time_limit: float | None = None,
+        scheduler: "Scheduler | None" = None,
+    ) -> "pd.DataFrame":
         """Go on from the last checkpoint, or with a new cell if this one cannot succeed."""
-        from kb.compute.md.runs import Runner
-
-        runner = Runner(self.engine, lammps, time_limit)
-        again = runner.to_retry(int(run))
-        runner.finish(again)
+        with self._runner(scheduler, lammps, time_limit) as runner:
+            again = runner.to_retry(int(run))
+            runner.finish(again)
         return self.md_show(again.id, predict=False)
 
     def md_cancel(self, run: int) -> None:
@@ -86,14 +96,14 @@ class MdVerbs(Session):
         with self._transaction() as connection:
             cancel(connection, int(run))
 
-    def md_list(self) -> pd.DataFrame:
+    def md_list(self) -> "pd.DataFrame":
         """All runs, the newest first."""
         from kb.compute.md.tables import run_table
 
         with self._transaction() as connection:
             return run_table(connection)
 
-    def md_show(self, run: int, *, predict: bool = True) -> pd.DataFrame:
+    def md_show(self, run: int, *, predict: bool = True) -> "pd.DataFrame":
         """A run's values beside the predicted and measured ones.
 
         `attrs` holds the `run`, its `checks`, and its spectrum's `groups`.
@@ -114,12 +124,22 @@ class MdVerbs(Session):
         with self._transaction() as connection:
             return page.save(page.render(connection, run_page(connection, values)), path)
 
-    def md_bias(self, *, polymers: bool = False) -> pd.DataFrame:
+    def md_bias(self, *, polymers: bool = False) -> "pd.DataFrame":
         """The line from classical to measured Cp per source; or each polymer's corrected value."""
         from kb.compute.md.bias import bias_table
 
         with self._transaction() as connection:
             return bias_table(connection, polymers)
+
+    @contextmanager
+    def _runner(
+        self, scheduler: "Scheduler | None", lammps: str | None = None, minutes: float | None = None
+    ) -> Iterator["Runner"]:
+        from kb.compute.cluster.client import connect
+        from kb.compute.md.runs import Runner
+
+        with connect(scheduler) as cluster:
+            yield Runner(self.engine, lammps, minutes, cluster)
 
     def _simulate_missing(
         self,
@@ -128,7 +148,10 @@ class MdVerbs(Session):
         limit: int | None,
         dry_run: bool,
         retry: bool,
-    ) -> pd.DataFrame:
+        scheduler: "Scheduler | None",
+    ) -> "pd.DataFrame":
+        import pandas as pd
+
         from kb.compute.md import runs
         from kb.compute.md.cost import describe_cost
         from kb.compute.md.protocol import load_protocol
@@ -143,7 +166,8 @@ class MdVerbs(Session):
         if dry_run:
             plan = {"method": method.name, "materials": len(due), "core_minutes": round(minutes)}
             return pd.DataFrame([plan])
-        ids = runs.Runner(self.engine).finish_missing(protocol, due)
+        with self._runner(scheduler) as runner:
+            ids = runner.finish_missing(protocol, due)
         with self._transaction() as connection:
             shown = ["id", "material_id", "smiles", "status", "equilibrated", "failure", "message"]
             return run_table(connection, ids)[shown].rename(columns={"id": "run"})

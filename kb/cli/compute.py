@@ -8,9 +8,13 @@ import kb
 from kb.chem.materials import Kind
 from kb.cli.output import format_option, print_rows, printable
 from kb.cli.study import budget_option, language_model_options
+from kb.cli.table_options import table_options
 from kb.console import say
 
 _kind_option = click.option("--kind", type=click.Choice(get_args(Kind)), help="Only this kind.")
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster: tcp://HOST:8786."
+)
 _PROBLEMS_SHOWN = 10
 
 
@@ -25,6 +29,7 @@ _PROBLEMS_SHOWN = 10
 @click.option("--group", multiple=True, help="Only polymers with this named group.")
 @_kind_option
 @click.option("--limit", type=click.IntRange(0), help="At most this many materials.")
+@scheduler_option
 @click.option("--dry-run", is_flag=True, help="Print the plan, and compute nothing.")
 @format_option
 def compute_command(output_format: str, **options: Any) -> None:
@@ -54,6 +59,7 @@ def compute_command(output_format: str, **options: Any) -> None:
     metavar="'HEADER=FIELD[:UNIT]'",
     help="What a column of FILE holds, such as 'T=temperature:degC'.",
 )
+@table_options
 @click.option("--increments", is_flag=True, help="Add a solid's H and S, counted from 298.15 K.")
 @click.option("--series", is_flag=True, help="Print the five-term series of a solid's Cp instead.")
 @format_option
@@ -102,7 +108,12 @@ def evaluate_command(property: str, output_format: str, **options: Any) -> None:
 
 
 @click.command("methods")
+@click.option("--all", "everything", is_flag=True, help="Also each single transfer network.")
 @format_option
-def methods_command(output_format: str) -> None:
+def methods_command(everything: bool, output_format: str) -> None:
     """List the methods that --method takes."""
-    print_rows(kb.connect().methods(), output_format, table_rows=None)
+    rows = kb.connect().methods()
+    shown = rows if everything or output_format != "table" else rows[~rows["is_variant"]]
+    print_rows(shown, output_format, list(rows.drop(columns="is_variant")), table_rows=None)
+    if len(shown) < len(rows):
+        say(f"--all adds {len(rows) - len(shown)} single transfer networks.")

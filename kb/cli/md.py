@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import kb
+from kb.cli.compute import scheduler_option
 from kb.cli.output import format_option, print_rows, printable
 from kb.compute.md.protocol import FORCE_FIELDS, shipped_protocols
 from kb.console import say
@@ -45,6 +46,7 @@ def md_command() -> None:
 @click.option("--atoms", type=int, help="For a trial: a cell of about this many atoms.")
 @_lammps_option
 @_limit_option
+@scheduler_option
 @click.option("--dry-run", is_flag=True, help="Print the estimated cost, and run nothing.")
 @format_option
 def run_command(output_format: str, **options: Any) -> None:
@@ -89,6 +91,7 @@ def show_command(run: int, out: str | None, output_format: str) -> None:
 @_run_argument
 @_lammps_option
 @_limit_option
+@scheduler_option
 @format_option
 def retry_command(output_format: str, **options: Any) -> None:
     """Resume a run from its checkpoint, or start a new cell if it cannot succeed."""

@@ -2,14 +2,12 @@
 
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kb.compute.method import Predictor
 from kb.compute.worker import Job, Outcome, Tool, run_jobs
-from kb.errors import KbError
 from kb.parallel import map_chunks
 
 
@@ -24,13 +22,7 @@ def run_locally(
     with TemporaryDirectory(prefix="kb-") as folder:
         path = Path(folder, "tools")
         path.write_bytes(pickle.dumps(list(tools)))
-        try:
-            yield from map_chunks(partial(_run_chunk, path), chunks, parallel=True)
-        except BrokenExecutor:
-            raise KbError(
-                "A worker process died, perhaps for lack of memory. "
-                "What was finished is stored; run the command again to go on."
-            ) from None
+        yield from map_chunks(partial(_run_chunk, path), chunks, parallel=True)
 
 
 def _run_chunk(path: Path, jobs: list[Job]) -> list[Outcome]:

@@ -4,6 +4,7 @@ from statistics import fmean
 import pytest
 
 from kb.compute import registry
+from kb.compute.md import protocol
 from kb.compute.method import (
     Estimate,
     Estimator,
@@ -76,3 +77,49 @@ def toy_methods(monkeypatch):
     from_tg = FromTg(name="from-tg", ranks={"cp": 100}, needs=("tg",), **common)
     monkeypatch.setitem(methods, "from-tg", from_tg)
     return methods
+
+
+TINY = """version = 1
+chains = 2
+chain_atoms = 50
+[defaults]
+ensemble = "npt"
+cutoff = 5
+skin = 1
+pppm_accuracy = 1e-2
+[[stages]]
+name = "minimise"
+ensemble = "minimise"
+[[stages]]
+name = "hold"
+picoseconds = {hold}
+timestep = {timestep}
+measures = ["density", "cp_fluctuation"]
+[[stages]]
+name = "spectrum"
+ensemble = "nve"
+picoseconds = 0.4
+timestep = 2
+inner_steps = 4
+measures = ["cp_quantum"]
+"""
+
+
+@pytest.fixture
+def tiny(tmp_path):
+    """Writes a protocol that takes LAMMPS a second."""
+
+    def write(hold=0.2, timestep=1):
+        (path := tmp_path / "tiny.toml").write_text(TINY.format(hold=hold, timestep=timestep))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def tiny_quick(tiny, tmp_path, monkeypatch):
+    """The tiny protocol stands in for the shipped one."""
+    tiny().rename(tmp_path / "quick.toml")
+    for name in ("paper-cp.toml", "paper-tg.toml"):
+        (tmp_path / name).write_text((protocol._SHIPPED / name).read_text())
+    monkeypatch.setattr(protocol, "_SHIPPED", tmp_path)

@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from kb import KbError
@@ -34,6 +35,21 @@ def test_a_file_gives_one_row_per_input_in_order_and_stores_no_material(db, inge
     assert rows[1]["value"] is None and "No value for 1 of 3" in done.stderr
     assert rows[2]["measured"] == pytest.approx(210 - 273.15)
     assert len(db.search()) == before
+
+
+def test_a_file_is_read_with_the_options_of_ingest(db, ingest, cli, tmp_path):
+    ingest(SIX)
+    file = tmp_path / "ask.csv"
+    file.write_text("smiles;temperature (K);备注\n*CCO*;298,150;样品\n", encoding="gbk")
+    options = ("--encoding", "gbk", "--decimal", ",", "--kind", "polymer", "--format", "json")
+    (row,) = json.loads(cli("predict", file, "--property", "cp", *options, ok=True).stdout)
+    assert (row["temperature"], row["value"]) == (298.15, 4 * 210)
+
+    with pd.ExcelWriter(book := tmp_path / "ask.xlsx") as sheets:
+        for name, smiles in {"old": "*CC(*)Cl", "new": "*CCO*"}.items():
+            pd.DataFrame({"smiles": [smiles]}).to_excel(sheets, sheet_name=name, index=False)
+    assert list(db.predict(book, "tg", sheet="new").input) == ["*CCO*"]
+    assert "Leave out --sheet" in cli("predict", "PE", "--property", "tg", "--sheet", "a").stderr
 
 
 def test_the_advice_about_a_file_or_a_unit_can_be_followed(db, ingest, cli, tmp_path):

@@ -23,3 +23,6 @@ class RunFailure(KbError):
     def __init__(self, name: Failure, message: str) -> None:
         super().__init__(message)
         self.name = name
+
+    def __reduce__(self) -> tuple[type["RunFailure"], tuple[Failure, str]]:
+        return RunFailure, (self.name, str(self))

@@ -1,7 +1,7 @@
 """The files of one run. A segment counts only once its receipt is there."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,9 @@ from kb.errors import KbError
 class RunFolder:
     path: Path
 
+    def make(self) -> None:
+        (self.path / "segments").mkdir(parents=True, exist_ok=True)
+
     def file(self, segment: Segment, suffix: str) -> Path:
         return self.path / "segments" / f"{segment.name}.{suffix}"
 
@@ -26,10 +29,19 @@ class RunFolder:
         return json.loads(file.read_text()) if file.exists() else None
 
     def save(self, name: str, record: Any) -> None:
-        """All or nothing, whenever the process is killed."""
-        draft = self.path / f"{name}.draft"
-        draft.write_text(json.dumps(record, allow_nan=False))
-        draft.replace(self.path / f"{name}.json")
+        self.write({f"{name}.json": json.dumps(record, allow_nan=False).encode()})
+
+    def write(self, files: Mapping[str, bytes]) -> None:
+        """Whenever the process is killed, each file is whole, and no record lacks its files."""
+        for name in sorted(files, key=lambda name: name.endswith(".json")):
+            draft = self.path / f"{name}.draft"
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(files[name])
+            draft.replace(self.path / name)
+
+    def contents(self, files: Iterable[Path]) -> dict[str, bytes]:
+        """As `write` takes them."""
+        return {str(file.relative_to(self.path)): file.read_bytes() for file in files}
 
     def receipt(self, segment: Segment) -> Any:
         return self.read(f"segments/{segment.name}")
@@ -49,7 +61,7 @@ class RunFolder:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Keep other processes out. The system frees the lock if this one is killed."""
-        (self.path / "segments").mkdir(parents=True, exist_ok=True)
+        self.make()
         try:
             lock = FileLock(self.path / "lock").acquire(timeout=0.3)
         except Timeout:

@@ -1,17 +1,22 @@
 """Start, resume, retry and cancel runs, keeping their rows up to date."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import sqlalchemy as sa
 
+from kb.compute.cluster.client import Cluster
+from kb.compute.cluster.errands import Errand
 from kb.compute.md import store
 from kb.compute.md.cost import core_minutes, describe_cost
 from kb.compute.md.failures import RunFailure
 from kb.compute.md.folder import FolderBusy
 from kb.compute.md.protocol import Protocol
-from kb.compute.md.simulation import Job, simulate
+from kb.compute.md.remote import take_remotely
+from kb.compute.md.simulation import Job, conclude, steps_left
 from kb.compute.md.store import Run
 from kb.console import progress, say
 from kb.db.connection import transaction
@@ -44,6 +49,7 @@ class Runner:
     engine: sa.Engine
     lammps: str | None = None
     minutes: float | None = None
+    cluster: Cluster | None = None
 
     def __post_init__(self) -> None:
         if self.minutes is not None and not self.minutes > 0:
@@ -55,33 +61,29 @@ class Runner:
 
     def finish(self, run: Run) -> None:
         """Take a run to its end. Whatever stops it is stored, and then raised."""
-        if run.status == "done":
-            say(f"Run {run.id} did this already. For an independent cell, give another --seed.")
-            return
-        folder = store.folder_of(run)
-        if run.status == "running" and not folder.path.exists():
-            raise FolderBusy(
-                f"Run {run.id} was started with another KB_HOME or on another machine. If it has"
-                f" stopped there, first run: kb md cancel {run.id}"
-            )
-        with folder.held():
-            folder.cancel_request.unlink(missing_ok=True)
-            if not self._update(run, _UNFINISHED, status="running", failure=None, message=None):
-                return  # another process has just finished it
+        with progress(f"Run {run.id}", 1) as advance:
+            self._drive([self._finishing(run, advance)])
+
+    def finish_missing(self, protocol: Protocol, due: Sequence[Run]) -> list[int]:
+        """One polymer's failure does not stop the others. Returns the ids of the runs."""
+        finished = []
+
+        def finishing(polymer: Run) -> Errand[None]:
+            if (run := self._still_due(protocol, polymer)) is None:
+                return
             try:
-                self._simulate(run)
+                yield from self._finishing(run, advance)
+            except FolderBusy:
+                return
             except RunFailure as failure:
-                with transaction(self.engine) as connection:
-                    store.store_failure(connection, run, failure)
-                ending = f"Run {run.id}: {failure.name.replace('_', ' ')}. {failure}"
-                if failure.name != "not_applicable":
-                    ending += f"\nTo go on: kb md retry {run.id}"
-                raise RunFailure(failure.name, ending) from failure
-            except BaseException:
-                with suppress(KbError):
-                    self._update(run, ["running"], status="interrupted")
-                raise
-            folder.drop_velocities()
+                if failure.name == "missing_program":
+                    raise
+                say(str(failure))
+            finished.append(run.id)
+
+        with progress("Simulating", len(due)) as advance:
+            self._drive(map(finishing, due))
+        return finished
 
     def to_retry(self, run_id: int) -> Run:
         """The run itself where it can go on from its checkpoint, else one with a new seed."""
@@ -101,49 +103,72 @@ class Runner:
         say(f"Run {run.id} would end the same way again, so this is a new cell: seed {job.seed}.")
         return self.register(run.material_id, job)
 
-    def finish_missing(self, protocol: Protocol, due: Sequence[Run]) -> list[int]:
-        """One polymer's failure does not stop the others. Returns the ids of the runs."""
-        finished = []
-        for polymer in due:
-            with transaction(self.engine) as connection:
-                # Another process may have got there since `due` was made.
-                still = missing(
-                    connection, protocol, [polymer.id], None, polymer.run_id is not None
-                )
-            if not still:
-                continue
-            if still[0].run_id is None:
-                run = self.register(polymer.id, Job(polymer.smiles, protocol))
-            else:
-                run = self.to_retry(still[0].run_id)
-            try:
-                self.finish(run)
-            except FolderBusy:
-                continue
-            except RunFailure as failure:
-                if failure.name == "missing_program":
-                    raise
-                say(str(failure))
-            finished.append(run.id)
-        return finished
+    def _still_due(self, protocol: Protocol, polymer: Run) -> Run | None:
+        """The polymer's run, unless another process has got there since it was found missing."""
+        with transaction(self.engine) as connection:
+            still = missing(connection, protocol, [polymer.id], None, polymer.run_id is not None)
+        if not still:
+            return None
+        if still[0].run_id is None:
+            return self.register(polymer.id, Job(polymer.smiles, protocol))
+        return self.to_retry(still[0].run_id)
 
-    def _simulate(self, run: Run) -> None:
+    def _drive(self, errands: Iterable[Errand[None]]) -> None:
+        """Without a cluster an errand makes no call, so it runs through at once."""
+        ends = (
+            self.cluster.drive(errands, per_worker=1)
+            if self.cluster
+            else chain.from_iterable(errands)
+        )
+        for _ in ends:
+            pass
+
+    def _finishing(self, run: Run, advance: Callable[[float], None]) -> Errand[None]:
+        if run.status == "done":
+            say(f"Run {run.id} did this already. For an independent cell, give another --seed.")
+            return
+        folder = store.folder_of(run)
+        if run.status == "running" and not folder.path.exists():
+            raise FolderBusy(
+                f"Run {run.id} was started with another KB_HOME or on another machine. If it has"
+                f" stopped there, first run: kb md cancel {run.id}"
+            )
+        with folder.held():
+            folder.cancel_request.unlink(missing_ok=True)
+            if not self._update(run, _UNFINISHED, status="running", failure=None, message=None):
+                return  # another process has just finished it
+            try:
+                yield from self._simulating(run, advance)
+            except RunFailure as failure:
+                with transaction(self.engine) as connection:
+                    store.store_failure(connection, run, failure)
+                ending = f"Run {run.id}: {failure.name.replace('_', ' ')}. {failure}"
+                if failure.name != "not_applicable":
+                    ending += f"\nTo go on: kb md retry {run.id}"
+                raise RunFailure(failure.name, ending) from failure
+            except BaseException:
+                with suppress(KbError):
+                    self._update(run, ["running"], status="interrupted")
+                raise
+            folder.drop_velocities()
+
+    def _simulating(self, run: Run, advance: Callable[[float], None]) -> Errand[None]:
         with transaction(self.engine) as connection:
             job = store.job_of(connection, run)
         left = describe_cost(job_cost(job) * (1 - run.progress))
         resumed = f", from {run.progress:.0%}" if run.progress else ""
         say(f"Run {run.id}: {job.smiles} with {run.protocol}{resumed}. Estimated cost: {left}.")
-        shown = 0
-        with progress(f"Run {run.id}", 100) as advance:
-
-            def reached(done: float) -> None:
-                nonlocal shown
-                advance(round(100 * done) - shown)
-                shown = round(100 * done)
-                if not self._update(run, ["running"], progress=done):
-                    raise RunFailure("cancelled", "The run was cancelled.")
-
-            outcome = simulate(job, store.folder_of(run), self.lammps, self.minutes, reached)
+        folder, seconds, shown = store.folder_of(run), 60 * (self.minutes or math.inf), 0.0
+        for step in steps_left(job, folder):
+            if self.cluster:
+                seconds -= yield from take_remotely(step, folder, self.lammps, seconds)
+            else:
+                seconds -= step.take(folder, self.lammps, seconds, folder.cancel_request.exists)
+            advance(step.done - shown)
+            shown = step.done
+            if not self._update(run, ["running"], progress=step.done):
+                raise RunFailure("cancelled", "The run was cancelled.")
+        outcome = conclude(job, folder)
         with transaction(self.engine) as connection:
             store.store_outcome(connection, run, outcome)
 

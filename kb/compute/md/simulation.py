@@ -1,10 +1,12 @@
 """From a repeat unit to its simulated values: plain records in and out, and no database."""
 
+import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,7 +27,7 @@ from kb.compute.md.lammps import lammps_version, run_lammps
 from kb.compute.md.lammps_input import DATA_FILE, segment_input
 from kb.compute.md.packing import pack
 from kb.compute.md.programs import lammps_command
-from kb.compute.md.protocol import MOST_ATOMS, MOST_CHAIN_ATOMS, Protocol
+from kb.compute.md.protocol import MOST_ATOMS, MOST_CHAIN_ATOMS, Protocol, Segment
 from kb.compute.md.topology import AtomType, data_file
 
 
@@ -62,66 +64,90 @@ class Outcome:
     cpu_seconds: float
 
 
-def simulate(
-    job: Job,
-    folder: RunFolder,
-    lammps: str | None = None,
-    minutes: float | None = None,
-    on_progress: Callable[[float], None] = lambda done: None,
-) -> Outcome:
-    """Run the job in `folder`, or go on from its last checkpoint there, for at most `minutes`."""
-    cell = folder.read("cell") or _build(job, folder)
-    _run_segments(
-        job, folder, [AtomType(**kind) for kind in cell["types"]], lammps, minutes, on_progress
-    )
-    segments = job.protocol.segments()
-    try:
-        findings = analyse(job.protocol, job.chain().molecule, folder)
-    except (OSError, ValueError) as error:
-        message = f"Cannot use the samples in {folder.path}: {error}"
-        raise RunFailure("analysis_failed", message) from error
-    return Outcome(
-        findings,
-        {name: cell[name] for name in ("chains", "units", "atoms", "borrowed_terms")},
-        cell["versions"] | {"LAMMPS": lammps_version(folder.file(segments[-1], "log"))},
-        sum(each["cpu_seconds"] for each in (cell, *map(folder.receipt, segments))),
-    )
+@dataclass(frozen=True)
+class Step:
+    """From one checkpoint to the next: building the cell, or one segment."""
+
+    job: Job
+    segment: Segment | None = None
+    previous: Segment | None = None
+    done: float = 0  # the share of the run that lies behind it when it ends
+
+    def inputs(self, folder: RunFolder) -> list[Path]:
+        if self.segment is None:
+            return []
+        start = folder.file(self.previous, "restart") if self.previous else folder.path / DATA_FILE
+        return [folder.path / "cell.json", start]
+
+    def take(
+        self,
+        folder: RunFolder,
+        lammps: str | None = None,
+        seconds: float = math.inf,
+        is_cancelled: Callable[[], bool] = lambda: False,
+    ) -> float:
+        """Returns how much of the wall time `seconds` LAMMPS has used."""
+        if (segment := self.segment) is None:
+            _build(self.job, folder)
+            return 0
+        command = lammps_command(lammps)
+        started = time.monotonic()
+
+        def must_stop() -> RunFailure | None:
+            if is_cancelled():
+                return RunFailure("cancelled", "The run was cancelled, and LAMMPS stopped.")
+            if time.monotonic() > started + seconds:
+                return RunFailure("time_limit", "LAMMPS was stopped at the time limit.")
+            return None
+
+        types = [AtomType(**kind) for kind in folder.read("cell")["types"]]
+        script = segment_input(segment, self.previous, types, self.job.seed)
+        folder.file(segment, "in").write_text(script)
+        cpu_seconds = run_lammps(command, folder.path, f"segments/{segment.name}", must_stop)
+        folder.save_receipt(segment, cpu_seconds)
+        if self.previous:
+            folder.file(self.previous, "restart").unlink()
+        return time.monotonic() - started
 
 
-def _run_segments(
-    job: Job,
-    folder: RunFolder,
-    types: list[AtomType],
-    lammps: str | None,
-    minutes: float | None,
-    on_progress: Callable[[float], None],
-) -> None:
-    command = lammps_command(lammps)
-    deadline = None if minutes is None else time.monotonic() + 60 * minutes
+def simulate(job: Job, folder: RunFolder) -> Outcome:
+    """Run the job in `folder`, or go on from its last checkpoint there."""
+    for step in steps_left(job, folder):
+        step.take(folder)
+    return conclude(job, folder)
 
-    def must_stop() -> RunFailure | None:
-        if folder.cancel_request.exists():
-            return RunFailure("cancelled", "The run was cancelled, and LAMMPS stopped.")
-        if deadline is not None and time.monotonic() > deadline:
-            return RunFailure("time_limit", f"LAMMPS was stopped after {minutes:g} minutes.")
-        return None
 
+def steps_left(job: Job, folder: RunFolder) -> Iterator[Step]:
+    if folder.read("cell") is None:
+        yield Step(job)
     segments = job.protocol.segments()
     total = sum(segment.steps for segment in segments) or 1
     done = 0
     for previous, segment in zip([None, *segments], segments, strict=False):
         done += segment.steps
-        if folder.receipt(segment):
-            continue
-        folder.file(segment, "in").write_text(segment_input(segment, previous, types, job.seed))
-        seconds = run_lammps(command, folder.path, f"segments/{segment.name}", must_stop)
-        folder.save_receipt(segment, seconds)
-        if previous:
-            folder.file(previous, "restart").unlink()
-        on_progress(done / total)
+        if not folder.receipt(segment):
+            yield Step(job, segment, previous, done / total)
 
 
-def _build(job: Job, folder: RunFolder) -> dict[str, Any]:
+def conclude(job: Job, folder: RunFolder) -> Outcome:
+    """Analyse a run that has no step left. This needs neither LAMMPS nor AmberTools."""
+    cell, segments = folder.read("cell"), job.protocol.segments()
+    try:
+        findings = analyse(job.protocol, job.chain().molecule, folder)
+    except (OSError, ValueError) as error:
+        message = f"Cannot use the samples in {folder.path}: {error}"
+        raise RunFailure("analysis_failed", message) from error
+    # A run can go on with another LAMMPS than it began with.
+    used = dict.fromkeys(lammps_version(folder.file(each, "log")) for each in segments)
+    return Outcome(
+        findings,
+        {name: cell[name] for name in ("chains", "units", "atoms", "borrowed_terms")},
+        cell["versions"] | {"LAMMPS": "; ".join(used)},
+        sum(each["cpu_seconds"] for each in (cell, *map(folder.receipt, segments))),
+    )
+
+
+def _build(job: Job, folder: RunFolder) -> None:
     started = sum(os.times()[:4])
     chain, protocol = job.chain(), job.protocol
     cell = pack(chain, protocol.chains, job.tacticity, job.seed)
@@ -144,7 +170,6 @@ def _build(job: Job, folder: RunFolder) -> dict[str, Any]:
         "cpu_seconds": sum(os.times()[:4]) - started,
     }
     folder.save("cell", record)
-    return record
 
 
 def _occupied_volume(chain: Chain, positions: np.ndarray) -> float:

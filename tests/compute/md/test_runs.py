@@ -4,9 +4,6 @@ import io
 import json
 import os
 import shlex
-import subprocess
-import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,66 +16,11 @@ from kb.compute.md.folder import RunFolder
 from kb.compute.md.programs import lammps_command
 from kb.compute.md.simulation import Job, simulate
 
-TINY = """version = 1
-chains = 2
-chain_atoms = 50
-[defaults]
-ensemble = "npt"
-cutoff = 5
-skin = 1
-pppm_accuracy = 1e-2
-[[stages]]
-name = "minimise"
-ensemble = "minimise"
-[[stages]]
-name = "hold"
-picoseconds = {hold}
-timestep = {timestep}
-measures = ["density", "cp_fluctuation"]
-[[stages]]
-name = "spectrum"
-ensemble = "nve"
-picoseconds = 0.4
-timestep = 2
-inner_steps = 4
-measures = ["cp_quantum"]
-"""
 PVC = "*CC(*)Cl"
-
-
-@pytest.fixture
-def tiny(tmp_path):
-    def write(hold=0.2, timestep=1):
-        (path := tmp_path / "tiny.toml").write_text(TINY.format(hold=hold, timestep=timestep))
-        return path
-
-    return write
-
-
-@pytest.fixture
-def tiny_quick(tiny, tmp_path, monkeypatch):
-    """The tiny protocol stands in for the shipped one."""
-    tiny().rename(tmp_path / "quick.toml")
-    for name in ("paper-cp.toml", "paper-tg.toml"):
-        (tmp_path / name).write_text((protocol._SHIPPED / name).read_text())
-    monkeypatch.setattr(protocol, "_SHIPPED", tmp_path)
 
 
 def csv(result):
     return pd.read_csv(io.StringIO(result.stdout))
-
-
-def wait_for(condition):
-    for _ in range(6000):
-        if condition():
-            return
-        time.sleep(0.02)
-    pytest.fail("It never happened.")
-
-
-def start(*arguments):
-    command = [sys.executable, "-m", "kb", "md", *map(str, arguments)]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
 
 
 def test_a_shortened_run_of_the_quick_protocol_end_to_end(db, cli, ingest, tmp_path):
@@ -157,9 +99,9 @@ def test_compute_missing_runs_each_polymer_once(db, cli, ingest, tiny_quick, mon
     assert list(standing.md_run_id) == [newer] * 3
 
 
-def test_a_killed_run_resumes_to_the_very_same_values(db, cli, tiny, tmp_path):
+def test_a_killed_run_resumes_to_the_very_same_values(db, cli, tiny, start, wait_for, tmp_path):
     path = tiny(hold=1.2)
-    with start("run", PVC, "--protocol", path) as process:
+    with start("md", "run", PVC, "--protocol", path) as process:
         home = Path(os.environ["KB_HOME"])
         wait_for(lambda: list(home.glob("md/*/segments/0001-hold.samples")))
         process.kill()
@@ -176,9 +118,9 @@ def test_a_killed_run_resumes_to_the_very_same_values(db, cli, tiny, tmp_path):
     assert len(db.md_list()) == 1
 
 
-def test_cancel_stops_a_run_in_another_process(db, cli, tiny):
+def test_cancel_stops_a_run_in_another_process(db, cli, tiny, start, wait_for):
     path = tiny(hold=1e4)
-    with start("run", PVC, "--protocol", path) as process:
+    with start("md", "run", PVC, "--protocol", path) as process:
         try:
             wait_for(lambda: list(Path(os.environ["KB_HOME"]).glob("md/*/segments/0001-*.log")))
             assert db.md_list().status[0] == "running"

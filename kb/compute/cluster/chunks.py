@@ -1,0 +1,83 @@
+"""Chunks of materials on a cluster. Models are large, so a worker gets them only once."""
+
+import pickle
+import secrets
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from kb.compute.cluster.client import Cluster
+from kb.compute.cluster.errands import Call, Errand, WorkersKilled
+from kb.compute.cluster.serving import own_address
+from kb.compute.method import Predictor
+from kb.compute.worker import Job, Outcome, Tool, run_jobs
+from kb.errors import KbError
+
+_PER_WORKER = 3  # one to compute, one that waits, and one on its way back
+_MOST_KILLED = 20  # chunks; by then it is the workers and not the chunks
+_TOOLBOXES_KEPT = 3  # knowledge bases that can share a worker without loading models again
+
+_toolboxes: dict[str, tuple[Sequence[Tool], list[Predictor]]] = {}
+
+
+@dataclass(frozen=True)
+class _LacksTools:
+    worker: str
+
+
+def run_on_cluster(
+    cluster: Cluster, tools: Sequence[Tool], chunks: Iterable[list[Job]]
+) -> Generator[list[Outcome], None, None]:
+    """In any order. A chunk that kills its workers is left undone, and reported at the end."""
+    name, shared = secrets.token_hex(8), cluster.share(tools)
+    killed: list[tuple[list[Job], WorkersKilled]] = []
+
+    def computing(chunk: list[Job]) -> Errand[list[Outcome] | None]:
+        # Dask keeps a task near its inputs, so with the tools attached it would shun new workers.
+        try:
+            reply = yield Call(_run_chunk, (name, chunk))
+            if isinstance(reply, _LacksTools):
+                reply = yield Call(_run_chunk, (name, chunk), shared, reply.worker)
+        except WorkersKilled as error:
+            killed.append((chunk, error))
+            if len(killed) == _MOST_KILLED:
+                raise _gave_up("Many chunks", error) from None
+            return None
+        return reply
+
+    def results(some: Iterable[list[Job]]) -> Generator[list[Outcome], None, None]:
+        with closing(cluster.drive(map(computing, some), _PER_WORKER)) as replies:
+            yield from (reply for reply in replies if reply is not None)
+
+    yield from results(chunks)
+    # Dask also blames the chunks that only waited on a dying worker, so each gets a turn alone.
+    suspects = [chunk for chunk, _ in killed]
+    killed.clear()
+    for chunk in suspects:
+        yield from results([chunk])
+    if killed:
+        raise _gave_up("One chunk" if len(killed) == 1 else f"{len(killed)} chunks", killed[-1][1])
+
+
+def _gave_up(chunks: str, cause: WorkersKilled) -> KbError:
+    return KbError(
+        f"{chunks} of materials could not be computed: {cause}, perhaps for lack of memory. "
+        "What was finished is stored. For the rest, give the workers more memory, or run the "
+        "command again without --scheduler."
+    )
+
+
+def _run_chunk(
+    name: str, chunk: list[Job], packed: bytes | None = None
+) -> list[Outcome] | _LacksTools:
+    if name not in _toolboxes:
+        if packed is None:
+            return _LacksTools(own_address())
+        tools = pickle.loads(packed)
+        for tool in tools:
+            if reason := tool.method.why_unavailable():
+                raise KbError(reason)
+        _toolboxes[name] = tools, [tool.predictor() for tool in tools]
+        for old in list(_toolboxes)[:-_TOOLBOXES_KEPT]:
+            del _toolboxes[old]
+    return run_jobs(*_toolboxes[name], chunk)

@@ -1,0 +1,48 @@
+"""The software that a computed value depends on, which must be the same on every worker."""
+
+import hashlib
+import platform
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import rdkit
+
+_LIBRARIES = (
+    *("numpy", "scipy", "pandas", "scikit-learn", "skops", "cbfv"),
+    *("catboost", "lightgbm", "xgboost", "xgboost-cpu"),
+    *("torch", "torch-geometric", "torch-molecule"),
+)
+_SOURCES = (".py", ".toml", ".tsv", ".csv", ".json")
+
+
+@cache  # a process goes on with the code that it has imported, whatever is installed later
+def software() -> dict[str, str]:
+    """Name -> version. kb's is a digest of its files, since a checkout changes between releases."""
+    found = {
+        "Python": ".".join(platform.python_version_tuple()[:2]),
+        "kb": f"{version('kb')} (source {_source_digest()})",
+        "RDKit": rdkit.__version__,
+    }
+    for name in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            found[name] = version(name).partition("+")[0]  # "+cpu" names a build
+    return found
+
+
+def differences(expected: dict[str, str]) -> list[str]:
+    """How this process differs. A library that only one side has is not in use on both."""
+    return [
+        f"{name} {own}, not {expected[name]}"
+        for name, own in software().items()
+        if expected.get(name, own) != own
+    ]
+
+
+def _source_digest() -> str:
+    digest = hashlib.sha256()
+    for file in sorted(Path(__file__).parents[2].rglob("[!.]*")):
+        if file.suffix in _SOURCES:
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:8]
