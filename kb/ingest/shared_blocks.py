@@ -44,7 +44,7 @@ class SharedBlocks:
         self._uses = Counter[int]()
         self._store_shared(polymers[:: 1 + len(polymers) // (SAMPLE + 1)])
         readable = sa.text("SELECT smiles, id FROM block WHERE molecule IS NOT NULL")
-        self._ids: dict[str, int] = dict(connection.execute(readable).tuples().all())
+        self._ids: dict[str, int] = dict(connection.execute(readable).all())
 
     def number(self, pieces: Sequence[Piece] | None) -> list[int] | None:
         """The value of `polymer.blocks`."""

@@ -14,6 +14,7 @@ from kb.chem.monomer import parse_monomer
 from kb.chem.polymer import parse_polymer
 from kb.db.connection import public_url, transaction
 from kb.errors import KbError
+from kb.ingest import shared_blocks
 from kb.ingest.loader import load
 from kb.ingest.readers.common import read_package
 from kb.ingest.records import Entry, Reading, Source
@@ -45,6 +46,20 @@ def engine(databases, template_url):
         with transaction(base.engine) as connection:
             store(connection, [*CHAINS, parse_polymer(LADDER), parse_monomer("C/C=C\\C")])
         yield base.engine
+    databases.drop(url)
+
+
+@pytest.fixture(scope="module")
+def engines(engine, databases, template_url):
+    """`engine` has some of the polymers as blocks; the other has all that can be."""
+    url = databases.create(template_url)
+    with kb.connect(url) as base, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shared_blocks, "_SHARED_BY", 1)
+        with transaction(base.engine) as connection:
+            store(connection, [*CHAINS, parse_polymer(LADDER)])
+        base.migrate(rebuild=True)
+        patch.undo()
+        yield engine, base.engine
     databases.drop(url)
 
 
@@ -88,8 +103,34 @@ def brute_force(smarts, polymers, reach=26):
     return found
 
 
-def assert_exact(engine, smarts):
-    assert in_sql(engine, smarts) - {familiar(LADDER)} == brute_force(smarts, CHAINS)
+def assert_exact(engines, smarts):
+    expected = brute_force(smarts, CHAINS)
+    for engine in engines:
+        assert in_sql(engine, smarts) - {familiar(LADDER)} == expected
+
+
+def test_only_polymers_of_shared_blocks_are_stored_as_blocks(engines):
+    def by_chain(engine):
+        with transaction(engine) as connection:
+            query = sa.select(polymer.c.smiles).where(polymer.c.blocks.is_(None))
+            return set(connection.scalars(query))
+
+    some, irregular = map(by_chain, engines)
+    salts = {each.smiles for each in CHAINS if each.topology == "salt"}
+    assert irregular == salts | set(map(familiar, [LADDER, "*=C=*", "*=C1C=CC(=*)C=C1"]))
+    assert some > irregular | {familiar(KAPTON)} and familiar("*CCO*") not in some
+
+
+@pytest.mark.parametrize("rows", [0, 10**9], ids=["scanning all", "looking up anchors"])
+def test_both_ways_to_the_blocks_find_the_same(engines, rows):
+    with transaction(engines[1]) as connection:
+        pretend = "UPDATE pg_class SET reltuples = :rows WHERE relname = 'polymer'"
+        connection.execute(sa.text(pretend), {"rows": rows})
+        for smarts in ("[#6]C(=O)O[#6]", "[NX3;!$(NC=O)]", "c1ccccc1", "[Se]", "C" * 9):
+            query = sa.text("SELECT smiles FROM polymers_matching(:q) WHERE topology <> 'ladder'")
+            found = connection.scalars(query, {"q": smarts}).all()
+            assert sorted(found) == sorted(brute_force(smarts, CHAINS))
+        connection.rollback()
 
 
 def test_the_search_cases(engine, cases):
@@ -110,11 +151,12 @@ def test_the_search_cases(engine, cases):
         *["C/C=C\\C", "C/C=C/C", "C/C=C\\C=C/C=C\\C", "C/C=C/CC/C=C/CC/C=C/C", "N[C@@H](C)C=O"],
         *["C[C@H](C)C[C@H](C)C[C@H](C)CC", "CC[C@H]([CH3])C[C@@H]([CH3])CC", "[$(C/C=C\\C)]"],
         *["[C:1]=[O:2]", "[D{3-}]F", "C%10CCCCC%10", "C(CCC1)CC1", "[2H]", "c-!@c", "[r5]~[r6]"],
+        *["[O^3]", "[O^2]C", "[C;!!$(C=O)]O", "[N,$(OC=O)]C", "C" * 26, "C1CC(CCC1)C(C)(C)C"],
     ],
     ids=lambda smarts: smarts[:30],
 )
-def test_matches_are_those_of_the_endless_chain(engine, smarts):
-    assert_exact(engine, smarts)
+def test_matches_are_those_of_the_endless_chain(engines, smarts):
+    assert_exact(engines, smarts)
 
 
 ATOMS = [
@@ -125,21 +167,21 @@ ATOMS = [
 
 @settings(max_examples=60)
 @given(st.lists(st.sampled_from(ATOMS), min_size=1, max_size=4), st.integers(1, 3), st.booleans())
-def test_made_up_queries_are_exact(engine, atoms, times, any_bond):
-    assert_exact(engine, ("~" if any_bond else "").join(atoms * times))
+def test_made_up_queries_are_exact(engines, atoms, times, any_bond):
+    assert_exact(engines, ("~" if any_bond else "").join(atoms * times))
 
 
 @settings(max_examples=60)
 @given(st.sampled_from(CHAINS), st.randoms(use_true_random=False), st.integers(2, 24))
-def test_any_piece_of_a_chain_finds_it(engine, source, random, size):
+def test_any_piece_of_a_chain_finds_it(engines, source, random, size):
     mol, middle, _ = long_chain(source, 26)
     piece = [random.choice(sorted(middle))]
     while len(piece) < size:
         near = (other.GetIdx() for at in piece for other in mol.GetAtomWithIdx(at).GetNeighbors())
         piece.append(random.choice([index for index in near if index not in piece][-2:]))
     smarts = Chem.MolFragmentToSmarts(mol, piece, isomericSmarts=False)
-    assert source.smiles in in_sql(engine, smarts)
-    assert_exact(engine, smarts)
+    assert source.smiles in in_sql(engines[1], smarts)
+    assert_exact(engines, smarts)
 
 
 @pytest.mark.parametrize(

@@ -159,8 +159,10 @@ BEGIN
     merged := smarts_merge_hydrogens(smarts);
     PERFORM smarts_check_twins(merged);
     FOR part IN SELECT * FROM smarts_parts(smarts_explicit_bonds(smarts_aromatize(merged))) LOOP
-        SELECT '', part.symbol, 0 INTO atom, rest, own_context;
-        negated := rest LIKE '%!$(%';
+        SELECT '', part.symbol INTO atom, rest;
+        -- Hybridisation (^2) follows from conjugation, and so from the next two bonds.
+        own_context := CASE WHEN rest LIKE '%^%' THEN 2 ELSE 0 END;
+        negated := rest LIKE '%!$(%' OR rest LIKE '%^%';
         WHILE rest LIKE '%$(%' LOOP
             atom := atom || left(rest, strpos(rest, '$('));
             rest := substr(rest, strpos(rest, '$(') + 1);

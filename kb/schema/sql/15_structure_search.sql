@@ -24,6 +24,8 @@ CREATE OR REPLACE FUNCTION chain_has(
     exact qmol, span int, has_stereo boolean)
 RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE
+    WHEN has_stereo AND span <= 11 AND smiles !~ '[@/\\]'
+    THEN 0 < substruct_count_chiral(chain, exact, false)
     WHEN has_stereo THEN 0 < substruct_count_chiral(
         mol_from_smiles(long_chain(smiles, fragment, fragment_length, span)::cstring), exact, false)
     ELSE substruct(chain, exact) OR substruct(
@@ -35,9 +37,34 @@ COMMENT ON FUNCTION chain_has IS 'Internal: the recheck of a long or stereo quer
 CREATE OR REPLACE FUNCTION polymers_matching(smarts text) RETURNS SETOF polymer
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT p.* FROM smarts_plan(smarts) q JOIN polymer p ON p.chain @> q.screen
-    WHERE NOT q.needs_recheck OR chain_has(
-        p.chain, p.smiles, p.fragment, p.fragment_length, q.exact, q.span, q.has_stereo);
+    -- Each (SELECT ... FROM plan) is run once, and not before a row needs it.
+    WITH query AS MATERIALIZED (SELECT * FROM smarts_plan(smarts)),
+    plan AS MATERIALIZED (
+        SELECT b.* FROM query, block_plan(exact_smarts, span, has_stereo) b)
+    SELECT * FROM (
+        SELECT p.* FROM query q JOIN polymer p ON p.chain @> q.screen
+        WHERE blocks IS NULL AND (NOT needs_recheck OR chain_has(
+            chain, smiles, fragment, fragment_length, exact, span, has_stereo))
+        UNION ALL
+        SELECT * FROM (
+            SELECT * FROM polymer WHERE blocks && (SELECT anchors FROM plan)
+            UNION ALL
+            SELECT * FROM polymer WHERE blocks IS NOT NULL AND (SELECT anchors IS NULL FROM plan)
+        ) candidate
+        WHERE (
+            SELECT CASE
+                WHEN word !~ (SELECT possible FROM plan) THEN false
+                WHEN coalesce(word ~ (SELECT certain FROM plan), true) THEN true
+                ELSE (SELECT substruct(chain, screen) AND (NOT needs_recheck OR chain_has(
+                          chain, smiles, fragment, fragment_length, exact, span, has_stereo))
+                      FROM query) END
+            FROM (
+                SELECT repeat(
+                    array_to_string(
+                        ARRAY(SELECT chr(((SELECT letters FROM plan))[unnest(blocks)])), ''),
+                    1 + ((SELECT longest FROM plan) + cardinality(blocks) - 2) / cardinality(blocks)
+                ) COLLATE "C" AS word OFFSET 0) spelt)
+    ) hit;
 END;
 COMMENT ON FUNCTION polymers_matching(text) IS
     'The polymers whose endless chain contains a SMARTS pattern. Exact, or an error.';
