@@ -1,8 +1,11 @@
 from dataclasses import replace
 
 import pytest
+import sqlalchemy as sa
 
 from kb import KbError
+from kb.compute import models
+from kb.compute.staleness import stale_counts
 
 pytestmark = pytest.mark.usefixtures("db", "toy_methods")
 
@@ -73,6 +76,52 @@ def test_new_and_retracted_values_make_results_stale(db, ingest):
     db.retract(db.sql("SELECT id FROM measurement WHERE value < 375")["id"].tolist(), reason="bad")
     db.compute(stale=True)
     assert db.show("PAN").best.empty
+
+
+def test_whatever_is_missing_is_found_however_little(db, ingest):
+    ingest(THREE)
+    db.compute()
+    for table in ("prediction", "attempt"):
+        oldest = f"(SELECT min(material_id) FROM {table})"
+        db.sql(f"DELETE FROM {table} WHERE property = 'cp' AND material_id = {oldest}", write=True)
+        assert db.compute(dry_run=True)[["method", "materials"]].values.tolist() == [["from-tg", 1]]
+        db.compute()
+    ingest("smiles\n*CC(*)CCCCCCCI", name="more.csv")
+    assert db.compute()["computed"].tolist() == [1, 1]
+    assert db.compute().empty
+
+
+def test_a_run_with_nothing_to_store_does_not_wait_for_a_writer(db, ingest):
+    ingest("name,Tg (K)\nPS,370")
+    db.compute()
+    sa.event.listen(db.engine, "begin", lambda each: each.exec_driver_sql("SET lock_timeout = 500"))
+    with db.engine.begin() as writer:
+        writer.exec_driver_sql("SELECT wait_for_other_writers()")
+        assert "too little data" in db.compute()["note"].item()
+
+
+def test_staleness_reads_the_labels_only_after_a_change_to_them(db, ingest, monkeypatch):
+    ingest(THREE)
+    db.compute(property="tg")
+    reads, read = [], models.data_for
+    monkeypatch.setattr(models, "data_for", lambda *given: reads.append(given) or read(*given))
+    ingest("name,Td5 (K)\nPS,600", name="other.csv")
+    assert (stale(db), len(reads)) == (set(), 0)
+    ingest("name,Tg (K)\nKapton,>600", name="bound.csv")  # no model learns from a bound
+    assert (stale(db), stale(db), len(reads)) == (set(), set(), 1)
+    ingest("name,Tg (K)\nPEO,210", name="more.csv")
+    assert (stale(db), stale(db), len(reads)) == ({"mean"}, {"mean"}, 2)
+    db.retract(db.sql("SELECT id FROM measurement WHERE value = 210")["id"].tolist(), reason="bad")
+    assert (stale(db), stale(db), len(reads)) == (set(), set(), 3)
+
+
+def test_staleness_is_found_without_the_right_to_write(db, ingest):
+    ingest(THREE)
+    db.compute(property="tg")
+    ingest("name,Tg (K)\nPEO,210", name="more.csv")
+    with db.engine.begin() as connection:
+        connection.exec_driver_sql("SET TRANSACTION READ ONLY")
+        assert stale_counts(connection) == {("mean", "tg"): len(db.search())}
 
 
 def test_the_material_report_marks_stale_results(db, ingest, tmp_path):

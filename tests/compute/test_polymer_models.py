@@ -295,3 +295,13 @@ def test_the_slower_regressors_learn_and_can_be_stored(name):
     regressor.set_params(**{key: choices[0] for key, choices in grid.items()})
     reloaded = unpack("model", pack("model", regressor.fit(table, table[:, 0])))
     assert np.abs(reloaded.predict(table) - table[:, 0]).mean() < 0.15
+
+
+def test_a_prediction_does_not_depend_on_the_others_in_its_chunk():
+    subjects = [Subject(label.material) for label in tg_labels(lengths=(2, 5, 8))]
+    for subject, among in zip(subjects, tg_model().predict(subjects), strict=True):
+        (alone,) = tg_model().predict([subject])
+        ends = {
+            name: pytest.approx(getattr(alone, name), 1e-9) for name in ("value", "low", "high")
+        }
+        assert among == replace(alone, **ends)
