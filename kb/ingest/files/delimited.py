@@ -37,6 +37,8 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str | None]:
     """The text, and its encoding if that was guessed."""
     from bs4 import UnicodeDammit
 
+    if not data:
+        return "", None  # for which the library would print a warning
     if not encoding:
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
         return (decoded.unicode_markup or "").lstrip("\ufeff"), decoded.original_encoding

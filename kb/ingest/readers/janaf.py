@@ -14,7 +14,7 @@ from kb.chem.materials import Inorganic
 from kb.errors import KbError
 from kb.ingest.files import checksum, read_sheets
 from kb.ingest.readers.janaf_phases import Point, points_in, points_of
-from kb.ingest.readers.janaf_table import Table, package_tables, parse_table
+from kb.ingest.readers.janaf_table import Row, Table, package_tables, parse_table
 from kb.ingest.records import Entry, Observation, Reading, Source, Vocabulary
 
 SOURCE = Source(
@@ -59,12 +59,10 @@ def read(path: Path, vocabulary: Vocabulary) -> Reading:
     if not (table.rows or table.bad_rows):
         raise KbError(f"{path.name} has no rows below its header. Download it again.")
     family = families().get(table.formula, [])
-    published = {
-        (row.temperature, row.cp)
-        for each in family
-        if each.title == table.title
-        for row in each.rows
-    }
+    originals = [row for each in family if each.title == table.title for row in each.rows]
+    if table.states != "cr":
+        _check_transitions(table, originals, path.name)
+    published = {(row.temperature, row.cp) for row in originals}
     others = [each for each in family if each.title != table.title]
     if table.states != "cr":
         others = [each for each in others if each.states == "cr"]
@@ -77,6 +75,18 @@ def read(path: Path, vocabulary: Vocabulary) -> Reading:
     if fluid := len(table.rows) - len(reading.entries):
         reading.notes.append(f"{fluid} rows are of the liquid, and were left out.")
     return reading
+
+
+def _check_transitions(table: Table, originals: list[Row], file_name: str) -> None:
+    """Without the line that marks its melting, a liquid would be loaded as the crystal."""
+    marks = {row.mark for row in table.rows}
+    highest = max((row.temperature for row in table.rows), default=0)
+    for row in originals:
+        if row.mark and "<-->" in row.mark and row.mark not in marks and row.temperature < highest:
+            raise KbError(
+                f"{file_name} lacks the line that marks {row.mark} at {row.temperature:g} K, so"
+                " the phase of its later rows is unknown. Use the table as NIST gives it."
+            )
 
 
 @cache

@@ -16,7 +16,7 @@ _HEADER = ["t(k)", "cp", "s", "-[g-h(tr)]/t", "h-h(tr)"]
 _NUMBER = re.compile(r"[+-]?(?:\d{1,9}\.?\d*|\.\d+)(?:[eE][+-]?\d\d?)?")
 # NIST prints three decimals, and leaves out the tab before a Cp of four digits.
 _FUSED = re.compile(r"^(\d+\.\d{3})(\d{4}\.\d{3})")
-_MARK = re.compile(r"(?:IDEAL )?\w+ <--> (?:IDEAL )?\w+|Cp \w+ MAXIMUM")
+_MARK = re.compile(r"(?:IDEAL )?\b\w+ <--> (?:IDEAL )?\w+|Cp \w+ MAXIMUM")
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +113,8 @@ def _in_order(rows: list[Row]) -> tuple[Row, ...]:
     ordered: list[Row] = []
     for row in sorted(rows, key=lambda row: (row.temperature, row.enthalpy)):
         last = ordered[-1] if ordered else None
+        if last and row.mark and replace(row, line=last.line) == last:
+            continue  # pasted twice, it would count as two transitions
         if last and last.temperature == row.temperature and row.mark and not last.mark:
             ordered[-1] = replace(last, mark=row.mark)
             if row.enthalpy == last.enthalpy and row.cp == last.cp:
