@@ -17,7 +17,7 @@ from kb.errors import KbError, unknown
 from kb.ingest.vocabulary import read_properties
 from kb.query.filters import Search
 from kb.query.lookup import parse_material
-from kb.query.substructure import matching_ids, similarity_to
+from kb.query.substructure import matching_ids, nearest_ids, similarity_to
 from kb.query.where import Limit, parse_where
 from kb.schema.best import best_choice
 from kb.schema.materials import (
@@ -42,19 +42,23 @@ VALUE_DETAILS = (
     *("relation", "fidelity", "uncertainty", "low", "high", "in_domain"),
     *("n", "method", "basis", "sources"),
 )
+_NEAR = 10_000  # for more neighbours than this, the index saves nothing
 
 
-def search_query(connection: sa.Connection, wanted: Search) -> sa.Select[Any]:
+def search_query(
+    connection: sa.Connection, wanted: Search, best_values: sa.FromClause = best_choice
+) -> sa.Select[Any]:
     kind = wanted.searched_kind
     query = _materials(kind).where(*_conditions(connection, wanted))
     order: list[sa.ColumnElement[Any]] = []
-    if wanted.similar is not None:
-        similarity = _similarity(connection, wanted.similar, kind).label("similarity")
+    reference = None if wanted.similar is None else _reference(connection, wanted.similar, kind)
+    if reference:
+        similarity = similarity_to(reference).label("similarity")
         query = query.add_columns(similarity)
         order.append(similarity.desc())
     properties, limits = properties_and_limits(connection, wanted)
     for each in properties:
-        best = best_choice.alias(f"best_{each.name}")
+        best = best_values.alias(f"best_{each.name}")
         on = [best.c.material_id == material.c.id, best.c.property == each.name]
         if wanted.measured:
             on.append(best.c.fidelity.in_(MEASURED))
@@ -71,13 +75,18 @@ def search_query(connection: sa.Connection, wanted: Search) -> sa.Select[Any]:
             value = best.c.value.desc() if wanted.sort.startswith("-") else best.c.value.asc()
             order.insert(0, value.nulls_last())
     if wanted.smarts is not None or wanted.smiles is not None:
-        query = query.where(_has_substructure(connection, wanted, query))
+        query = query.where(_has_substructure(connection, wanted, query, is_ranked=bool(order)))
+    is_unfiltered = query.whereclause is None and not wanted.sort
+    if isinstance(reference, Polymer) and is_unfiltered and 0 < (wanted.limit or 0) <= _NEAR:
+        query = query.where(_is_among(connection, nearest_ids(reference, wanted.limit or 0)))
     return query.order_by(*order, material.c.id).limit(wanted.limit)
 
 
-def matching_materials(connection: sa.Connection, wanted: Search) -> sa.Select[Any]:
+def matching_materials(
+    connection: sa.Connection, wanted: Search, best_values: sa.FromClause = best_choice
+) -> sa.Select[Any]:
     """A query for just the ids."""
-    return sa.select(search_query(connection, wanted).subquery().c.id)
+    return sa.select(search_query(connection, wanted, best_values).subquery().c.id)
 
 
 def _materials(kind: Kind | None) -> sa.Select[Any]:
@@ -138,14 +147,25 @@ def _has_group(kind: Kind | None, name: str) -> Condition:
 
 
 def _has_substructure(
-    connection: sa.Connection, wanted: Search, others: sa.Select[Any]
+    connection: sa.Connection, wanted: Search, others: sa.Select[Any], is_ranked: bool
 ) -> Condition:
     """`others` has the other conditions: when few polymers pass them, only those are matched."""
     match = partial(matching_ids, connection, smarts=wanted.smarts, smiles=wanted.smiles)
     if wanted.searched_kind != "polymer":
         return _in_structure(wanted.searched_kind, monomer.c.id.in_(match("monomer")))
-    among = None if others.whereclause is None else others.with_only_columns(material.c.id)
-    return polymer.c.id.in_(match("polymer", among=among))
+    passing = None if others.whereclause is None else others.with_only_columns(material.c.id)
+    hits = match("polymer", among=passing).subquery()
+    if wanted.limit is None or is_ranked:
+        return polymer.c.id.in_(sa.select(hits))
+    first = sa.select(hits).limit(wanted.limit)
+    if passing is not None:  # OFFSET has it checked hit by hit, so that matching can stop early
+        first = first.where(passing.where(material.c.id == hits.c.id).offset(0).exists())
+    return _is_among(connection, first)
+
+
+def _is_among(connection: sa.Connection, ids: sa.Select[Any]) -> Condition:
+    """Run by itself, a query with a limit stops as soon as it has its rows."""
+    return material.c.id == sa.any_(sa.cast(connection.scalars(ids).all(), ARRAY(sa.BigInteger)))
 
 
 def _in_structure(kind: Kind | None, condition: Condition) -> Condition:
@@ -160,14 +180,14 @@ def _has_all(column: sa.ColumnElement[Any], members: Sequence[str]) -> Condition
     return column.bool_op("@>")(sa.cast(list(members), ARRAY(sa.Text)))
 
 
-def _similarity(connection: sa.Connection, text: str, kind: Kind | None) -> sa.ColumnElement[float]:
+def _reference(connection: sa.Connection, text: str, kind: Kind | None) -> Polymer | Monomer:
     reference = parse_material(connection, text, prefer="monomer")
     if not isinstance(reference, Polymer | Monomer) or reference.kind != kind:
         raise KbError(
             f"--similar compares polymers, or monomers with --kind monomer, "
             f"but {text!r} is of kind {reference.kind}."
         )
-    return similarity_to(reference)
+    return reference
 
 
 def group_name(text: str) -> str:

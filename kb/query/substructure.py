@@ -15,16 +15,14 @@ from kb.console import say
 from kb.errors import KbError
 from kb.schema.structures import BitFingerprint, monomer, polymer
 
-__all__ = ["matched_atoms", "matching_ids", "similarity_to"]
+__all__ = ["matched_atoms", "matching_ids", "nearest_ids", "similarity_to"]
 
 # Up to this many atoms, even the worst query on the worst structure takes under a second.
 _HARMLESS_ATOMS = 16
 _ATOM = re.compile(r"\[[^][]*\]|Cl|Br|[A-Za-z*]")
 # Of the structures that could match, those in which the query's start fits in the most ways.
 _HARDEST = """
-    SELECT {structure} FROM (
-        SELECT * FROM {table} WHERE {mol} @> qmol_from_smarts(CAST(CAST(:start AS text) AS cstring))
-        LIMIT 500) candidate
+    SELECT {structure} FROM (SELECT * FROM {table}s_matching(:start) LIMIT 500) candidate
     ORDER BY substruct_count(
         {mol}, qmol_from_smarts(CAST(CAST(:start AS text) AS cstring)), false) DESC
     LIMIT 20"""
@@ -62,11 +60,20 @@ def matching_ids(
 
 def similarity_to(reference: Polymer | Monomer) -> sa.ColumnElement[float]:
     """The Tanimoto similarity of each row of the reference's own table, from 0 to 1."""
+    table = polymer if isinstance(reference, Polymer) else monomer
+    return sa.func.tanimoto_sml(table.c.fingerprint, _fingerprint(reference), type_=sa.Double)
+
+
+def nearest_ids(reference: Polymer, count: int) -> sa.Select[Any]:
+    """The `count` most similar of all polymers."""
+    nearest = sa.func.polymers_nearest(_fingerprint(reference), sa.cast(count, sa.Integer))
+    return sa.select(nearest.table_valued(sa.column("id", sa.BigInteger)).c.id)
+
+
+def _fingerprint(reference: Polymer | Monomer) -> sa.ColumnElement[str]:
     from kb.ingest.structure_rows import fingerprint_text  # it loads NumPy
 
-    table = polymer if isinstance(reference, Polymer) else monomer
-    fingerprint = sa.cast(sa.literal(fingerprint_text(reference), sa.Text), BitFingerprint())
-    return sa.func.tanimoto_sml(table.c.fingerprint, fingerprint, type_=sa.Double)
+    return sa.cast(sa.literal(fingerprint_text(reference), sa.Text), BitFingerprint())
 
 
 def _guard(connection: sa.Connection, kind: Kind, smarts: str, as_typed: str) -> None:

@@ -195,3 +195,19 @@ def test_sql_refuses_copy_and_stays_usable(db, caplog):
         db.sql("COPY source TO STDOUT")
     assert not caplog.records
     assert db.sql("SELECT 1").iloc[0, 0] == 1
+
+
+@pytest.mark.parametrize("others", [{}, {"without": "aromatic"}])
+@pytest.mark.parametrize("few", [0, 2000])
+def test_a_limit_takes_some_of_the_hits_in_order(db, monkeypatch, others, few):
+    monkeypatch.setattr("kb.query.substructure._FEW", few)
+    every = db.search(smarts="C(=O)O", **others)["id"].tolist()
+    some = db.search(smarts="C(=O)O", limit=7, **others)["id"].tolist()
+    assert len(some) == 7 and some == [each for each in every if each in some]
+    assert db.search(smarts="C(=O)O", limit=1000, **others)["id"].tolist() == every
+
+
+@pytest.mark.parametrize("others", [{}, {"smarts": "c1ccccc1"}, {"without": "ester"}])
+def test_a_limit_takes_the_most_similar(db, others):
+    every = db.search(similar="PMMA", **others)["similarity"].tolist()
+    assert db.search(similar="PMMA", limit=6, **others)["similarity"].tolist() == every[:6]

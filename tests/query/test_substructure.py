@@ -373,6 +373,32 @@ def test_similarity(engine):
     assert [row.similarity for row in nearest] == sorted(scores.values(), reverse=True)[:5]
 
 
+def test_the_index_gives_the_true_neighbours(db):
+    """More polymers than the first look at the index takes in."""
+    with transaction(db.engine) as connection:
+        connection.execute(
+            sa.text("""
+                SELECT setseed(0);
+                INSERT INTO material (kind, key, key_version, base_key)
+                SELECT 'polymer', n, 1, 'random' FROM generate_series(1, 4000) n;
+                INSERT INTO polymer (
+                    id, smiles, topology, is_real, family, chain_smiles, groups, fingerprint)
+                SELECT id, 'C', 'branched', false, '', 'C', '{}', bfp_from_binary_text(
+                    substr(sha256(key::bytea), 1, 5) || decode(repeat('00', 251), 'hex'))
+                FROM material WHERE base_key = 'random';
+                SET LOCAL enable_seqscan = off; SET LOCAL rdkit.tanimoto_threshold = 0.9""")
+        )
+        compared = connection.execute(
+            sa.text("""
+                SELECT ARRAY(SELECT id FROM polymers_similar_to(given.id)), ARRAY(
+                    SELECT id FROM polymer p WHERE id <> given.id
+                    ORDER BY tanimoto_sml(p.fingerprint, given.fingerprint) DESC, id LIMIT 20)
+                FROM polymer given WHERE id % 101 = 0""")
+        ).all()
+        assert connection.scalar(sa.text("SHOW rdkit.tanimoto_threshold")) == "0.9"
+    assert len(compared) > 30 and all(found == true for found, true in compared)
+
+
 def test_matched_atoms_cross_the_cut():
     assert matched_atoms("*NCCCCCC(*)=O", smarts="C(=O)N") == [1, 7, 9]
     assert matched_atoms("*CC*", smarts="[!#6]") == []

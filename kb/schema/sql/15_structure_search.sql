@@ -1,4 +1,4 @@
--- Substructure and similarity search. The functions that return rows are plain SQL without
+-- Substructure search. The functions that return rows are plain SQL without
 -- settings, so that the planner inlines them: they use the index and stop at a LIMIT.
 
 CREATE OR REPLACE FUNCTION long_chain(smiles text, fragment text, fragment_length int, span int)
@@ -91,17 +91,3 @@ BEGIN ATOMIC
                ELSE substruct(m.molecule, q.exact) END;
 END;
 COMMENT ON FUNCTION monomers_matching IS 'The monomers that contain a SMARTS pattern.';
-
-
-CREATE OR REPLACE FUNCTION polymers_similar_to(polymer_id bigint, how_many int DEFAULT 20)
-RETURNS TABLE (id bigint, smiles text, similarity double precision)
-LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT nearest.* FROM polymer given, LATERAL (
-        SELECT p.id, p.smiles, tanimoto_sml(p.fingerprint, given.fingerprint)
-        FROM polymer p WHERE p.id <> given.id
-        ORDER BY p.fingerprint <%> given.fingerprint LIMIT how_many) nearest
-    WHERE given.id = polymer_id;
-END;
-COMMENT ON FUNCTION polymers_similar_to IS
-    'The other polymers that are most like this one, by Tanimoto similarity, the nearest first.';

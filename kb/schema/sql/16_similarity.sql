@@ -1,0 +1,33 @@
+-- ORDER BY <%> alone gives wrong neighbours: the cartridge's index returns all rows of one page
+-- before it opens the next. Its first rows do tell how similar the true ones are at least, and the
+-- search for all above a threshold is exact.
+CREATE OR REPLACE FUNCTION polymers_nearest(given bfp, how_many int)
+RETURNS TABLE (id bigint, smiles text, similarity double precision) LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    at_least CONSTANT double precision := (
+        SELECT min(score) FROM (
+            SELECT 1 - distance AS score
+            FROM (SELECT fingerprint <%> given AS distance FROM polymer
+                  ORDER BY 1 LIMIT how_many + 1000::bigint) first
+            ORDER BY distance LIMIT how_many) best);
+    setting CONSTANT text := 'rdkit.tanimoto_threshold';
+    users_own CONSTANT text := current_setting(setting, true);
+BEGIN
+    PERFORM set_config(setting, greatest(at_least - 1e-6, 0)::text, true);
+    RETURN QUERY
+        SELECT p.id, p.smiles, tanimoto_sml(fingerprint, given) FROM polymer p
+        WHERE fingerprint % given ORDER BY 3 DESC, 1 LIMIT how_many;
+    PERFORM set_config(setting, users_own, true);
+END $$;
+COMMENT ON FUNCTION polymers_nearest IS 'Internal: the polymers that are most like a fingerprint.';
+
+
+CREATE OR REPLACE FUNCTION polymers_similar_to(polymer_id bigint, how_many int DEFAULT 20)
+RETURNS TABLE (id bigint, smiles text, similarity double precision) LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT nearest.* FROM polymer given, polymers_nearest(given.fingerprint, how_many + 1) nearest
+    WHERE given.id = polymer_id AND nearest.id <> polymer_id
+    ORDER BY nearest.similarity DESC, nearest.id LIMIT how_many;
+END;
+COMMENT ON FUNCTION polymers_similar_to IS
+    'The other polymers that are most like this one, by Tanimoto similarity, the nearest first.';
