@@ -41,7 +41,9 @@ def training_set(
     def labels(name: str) -> list[Label]:
         return _labels(connection, name, f"m.kind = :kind AND {_USABLE}", kind=kind)
 
-    return TrainingSet(property, labels(property), {name: labels(name) for name in related})
+    own = labels(property)
+    # Related values only help with those of the property itself.
+    return TrainingSet(property, own, {name: labels(name) if own else [] for name in related})
 
 
 def data_for(connection: sa.Connection, learner: Learner, property: str) -> TrainingSet:

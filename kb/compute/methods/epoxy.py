@@ -47,6 +47,9 @@ class NetworkLearner(_FormulationLearner):
         return super().rows(data if data.property in _MECHANICAL else replace(data, related={}))
 
     def fit(self, data: TrainingSet) -> Model:
+        from kb.compute.learn.epoxy.training import require_enough
+
+        require_enough(data.labels)  # before an import of two seconds, as every run gets here
         from kb.compute.learn.epoxy.default import fit
 
         return fit(data)
