@@ -1,14 +1,25 @@
 """The verb that explains a model."""
 
+from collections.abc import Callable
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING
 
+import sqlalchemy as sa
+
 from kb.api.session import Session
-from kb.chem.materials import Kind
+from kb.chem.materials import Kind, Material
+from kb.chem.properties import Property
 from kb.errors import KbError
+from kb.query.filters import Search
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from kb.compute.scored_labels import Evaluation
+    from kb.reports.page import Page
+
+    Explained = tuple[pd.DataFrame, Callable[[], Page]]  # a page is made only if it is wanted
 
 
 class ExplainVerbs(Session):
@@ -34,15 +45,11 @@ class ExplainVerbs(Session):
         `view` asks instead for a polymer model's descriptors, groups, rationale or refit.
         """
         from kb.chem.properties import find_property
-        from kb.compute.explanation import Explainer
-        from kb.compute.interpretation import Interpreter, usual_view
+        from kb.compute.interpretation import usual_view
         from kb.compute.scored_labels import Evaluation
         from kb.ingest.vocabulary import read_properties
-        from kb.query.filters import Search
         from kb.query.lookup import parse_material
-        from kb.reports import page, shap_charts
-        from kb.reports.explanation import explanation_page
-        from kb.reports.interpretation import interpret, interpretation_page
+        from kb.reports import page
 
         path = page.destination(out, "kb-explain.html") if report or out else None
         with self._transaction() as connection:
@@ -51,34 +58,54 @@ class ExplainVerbs(Session):
             if subject and kind not in (None, subject.kind):
                 raise KbError(f"{material!r} is a {subject.kind}. Leave out --kind")
             kind = subject.kind if subject else kind
+            methods = (method,) if method else ()
+            wanted = Evaluation(named.name, methods, kind, group, source, only=only)
             if view := view or usual_view(method):
-                if only or kind not in (None, "polymer"):
-                    raise KbError(f"The {view} view is of polymer models, and takes no --only.")
-                among = Search.of(group=group, source=source, virtual=False)
-                interpreter = Interpreter.of(connection, named, view, method, among)
-                found = interpret(interpreter, view, subject)
-                if path:
-                    shown = interpretation_page(interpreter, view, found)
-                    page.save(page.render(connection, shown, celsius=celsius), path)
-                rows = found.rows.assign(method=interpreter.method.name)
-                rows.attrs = {"report": path, "view": view}
-                return rows
-            wanted = Evaluation(
-                named.name, (method,) if method else (), kind, group, source, only=only
-            )
-            explainer = Explainer.of(connection, wanted, named)
-            single = (subject, *explainer.for_material(subject)) if subject else None
-            if path:
-                shown = explanation_page(explainer, single)
-                page.save(page.render(connection, shown, celsius=celsius), path)
-            if single:
-                _, attribution, estimate = single
-                rows = shap_charts.contributions(attribution)
-                rows = rows.assign(
-                    base=attribution.base, prediction=estimate.value, in_domain=estimate.in_domain
-                )
+                rows, make_page = _view(connection, wanted, named, subject, view)
             else:
-                rows = shap_charts.ranking(explainer.for_labels[0])
-        rows = rows.assign(unit=named.unit, method=explainer.method.name)
+                rows, make_page = _shap(connection, wanted, named, subject)
+            if path:
+                page.save(page.render(connection, make_page(), celsius=celsius), path)
         rows.attrs["report"] = path
         return rows
+
+
+def _shap(
+    connection: sa.Connection, wanted: "Evaluation", property: Property, subject: Material | None
+) -> "Explained":
+    from kb.compute.explanation import Explainer
+    from kb.reports import shap_charts
+    from kb.reports.explanation import explanation_page
+
+    explainer = Explainer.of(connection, wanted, property)
+    single = (subject, *explainer.for_material(subject)) if subject else None
+    if single:
+        _, attribution, estimate = single
+        rows = shap_charts.contributions(attribution).assign(
+            base=attribution.base, prediction=estimate.value, in_domain=estimate.in_domain
+        )
+    else:
+        rows = shap_charts.ranking(explainer.for_labels[0])
+    rows = rows.assign(unit=property.unit, method=explainer.method.name)
+    return rows, partial(explanation_page, explainer, single)
+
+
+def _view(
+    connection: sa.Connection,
+    wanted: "Evaluation",
+    property: Property,
+    subject: Material | None,
+    view: str,
+) -> "Explained":
+    from kb.compute.interpretation import Interpreter
+    from kb.reports.interpretation import interpret, interpretation_page
+
+    if wanted.only or wanted.kind not in (None, "polymer"):
+        raise KbError(f"The {view} view is of polymer models, and takes no --only.")
+    among = Search.of(group=wanted.group, source=wanted.source, virtual=False)
+    method = next(iter(wanted.methods), None)
+    interpreter = Interpreter.of(connection, property, view, method, among)
+    found = interpret(interpreter, view, subject)
+    rows = found.rows.assign(method=interpreter.method.name)
+    rows.attrs = {"view": view}
+    return rows, partial(interpretation_page, interpreter, view, found)

@@ -9,10 +9,10 @@ import pandas as pd
 import sqlalchemy as sa
 
 from kb.chem.materials import Kind
-from kb.chem.properties import ROOM_TEMPERATURE, Property, find_property
+from kb.chem.properties import Property, find_property
 from kb.compute.answers import answers, fill_need
 from kb.compute.five_families import FIVE_FAMILIES, in_five_families
-from kb.compute.folds import assign_folds, scores
+from kb.compute.folds import assign_folds
 from kb.compute.labels import (
     data_for,
     median_by_material,
@@ -34,8 +34,14 @@ from kb.compute.method import (
     TooLittleData,
     TrainingSet,
 )
-from kb.compute.registry import default_methods, find_method, with_budget
-from kb.compute.scored_labels import Evaluation, scored_labels
+from kb.compute.registry import (
+    default_methods,
+    default_models,
+    find_method,
+    require_computes,
+    with_budget,
+)
+from kb.compute.scored_labels import Evaluation, scored_kind, scored_labels
 from kb.console import progress
 from kb.errors import KbError, unknown
 from kb.ingest.vocabulary import read_properties
@@ -112,7 +118,7 @@ def cross_validate(connection: sa.Connection, wanted: Evaluation) -> pd.DataFram
     properties = read_properties(connection)
     property = find_property(wanted.property, properties)
     named = [find_method(name) for name in wanted.methods if name != BASELINE]
-    kind = wanted.kind or (named[0].kind if named else kind_with_data(connection, property))
+    kind = scored_kind(connection, wanted, property)
     methods = _methods(named, property, kind)
     if (wanted.five_families or wanted.unregistered) and kind != "polymer":
         raise KbError("The five families and the language model are for --kind polymer")
@@ -158,57 +164,18 @@ def cross_validate(connection: sa.Connection, wanted: Evaluation) -> pd.DataFram
         mean = _baseline(tests, labels)
         rows += [_row(BASELINE, fold, label, mean) for label in labels]
     table = pd.DataFrame(rows).astype(dict.fromkeys(("value", "low", "high", "temperature"), float))
-    defaults = [m.name for m in default_methods(property.name, kind) if not m.reads_measured]
+    defaults = [method.name for method in default_models(property.name, kind)]
     table.attrs = {"property": property.name, "unit": property.unit, "kind": kind}
     table.attrs["default"] = defaults[0] if defaults else None
     return table
-
-
-def summarise(held_out: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
-    """Scores per method, or per method and family, source or band of temperature."""
-    keys = ["method"]
-    if by == "temperature":
-        kelvin = held_out["temperature"].fillna(ROOM_TEMPERATURE)
-        held_out = held_out.assign(from_k=(kelvin // 200 * 200).astype(int))
-        keys.append("from_k")
-    elif by in ("family", "source"):
-        keys.append(by)
-    elif by is not None:
-        raise unknown("--by", by, ["family", "source", "temperature"])
-    rows = []
-    for names, group in held_out.groupby(keys, sort=by is not None):
-        done = group[group["value"].notna()]
-        numbers = (done[name].to_numpy() for name in ("truth", "value", "low", "high"))
-        reasons = group.loc[group["value"].isna(), "note"]
-        rows.append(
-            dict(zip(keys, names, strict=True))
-            | {"default": names[0] == held_out.attrs["default"]}
-            | scores(*numbers)
-            | {"unit": held_out.attrs["unit"], "labels": ", ".join(sorted(set(group["fidelity"])))}
-            | {"note": f"no value for {len(reasons)}: {reasons.iloc[0]}" if len(reasons) else None}
-        )
-    return pd.DataFrame(rows).astype(
-        dict.fromkeys(("mae", "rmse", "r2", "mape", "coverage"), float)
-    )
-
-
-def kind_with_data(connection: sa.Connection, property: Property) -> Kind:
-    query = sa.text("""
-        SELECT kind FROM measurement JOIN material m ON m.id = material_id
-        WHERE property = :property AND retracted_at IS NULL AND excluded IS NULL
-        GROUP BY kind ORDER BY kind = 'polymer' DESC, count(*) DESC LIMIT 1""")
-    return connection.scalar(query, {"property": property.name}) or "polymer"
 
 
 def _methods(named: Sequence[Method], property: Property, kind: Kind) -> list[Method]:
     for method in named:
         if not isinstance(method, Learner | Estimator) or method.reads_measured:
             raise KbError(f"{method.name} cannot be cross-validated: it is no model of structure.")
-        if method.kind != kind or not method.computes(property.name):
-            raise KbError(
-                f"{method.name} does not compute {property.name} for kind {kind}. See: kb methods"
-            )
-    defaults = [m for m in default_methods(property.name, kind) if not m.reads_measured]
+        require_computes(method, property.name, kind)
+    defaults = default_models(property.name, kind)
     return list({method.name: method for method in named or defaults}.values())
 
 

@@ -7,10 +7,9 @@ from functools import cached_property
 
 import sqlalchemy as sa
 
-from kb.chem.materials import Kind, Material
+from kb.chem.materials import Material
 from kb.chem.properties import Property
 from kb.compute.answers import answers
-from kb.compute.evaluate import kind_with_data
 from kb.compute.method import (
     Attribution,
     Estimate,
@@ -25,8 +24,8 @@ from kb.compute.method import (
 )
 from kb.compute.models import NoModel, Training, current_model
 from kb.compute.predict import Oracle
-from kb.compute.registry import default_methods, find_method
-from kb.compute.scored_labels import Evaluation, scored_labels
+from kb.compute.registry import default_methods, find_method, require_computes
+from kb.compute.scored_labels import Evaluation, scored_kind, scored_labels
 from kb.console import say
 from kb.errors import KbError
 
@@ -100,18 +99,9 @@ class Explainer:
 def _method(
     connection: sa.Connection, wanted: Evaluation, property: Property
 ) -> Learner | Estimator:
-    if wanted.methods:
-        method = find_method(wanted.methods[0])
-        kind: Kind = wanted.kind or method.kind
-        if method.kind != kind or not method.computes(property.name):
-            raise KbError(
-                f"{method.name} does not compute {property.name} for kind {kind}. See: kb methods"
-            )
-        candidates = [method]
-    else:
-        kind = wanted.kind or kind_with_data(connection, property)
-        candidates = default_methods(property.name, kind)
-    for method in candidates:
+    kind = scored_kind(connection, wanted, property)
+    for method in [*map(find_method, wanted.methods[:1])] or default_methods(property.name, kind):
+        require_computes(method, property.name, kind)
         if isinstance(method, Learner | Estimator) and not method.reads_measured:
             return method
     raise KbError(

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from kb.chem.cp_groups import CP_GROUPS, count_groups
 from kb.chem.materials import Material, Polymer
 from kb.chem.properties import Property
+from kb.compute.group_surrogate import GroupSurrogate
 from kb.compute.learn.transfer.fingerprints import descriptor_table
 from kb.compute.learn.transfer.group_refit import GroupRefit
-from kb.compute.method import Attribution, Estimate, Method, NoValue, Subject
+from kb.compute.method import Estimate, Method, NoValue, Subject
 from kb.compute.methods.transfer import GROUP_REFIT, Transfer
 from kb.compute.models import current_model
 from kb.compute.predict import Oracle
-from kb.compute.registry import default_methods, find_method
+from kb.compute.registry import default_methods, find_method, require_computes
 from kb.errors import KbError, unknown
 from kb.ingest.stored_materials import load_materials
 from kb.query.filters import Search
@@ -34,7 +34,6 @@ MOST_POLYMERS = 2000
 _LEAST_POLYMERS = 20
 _EXTREMES = 2  # highest and lowest polymers whose rationales are shown
 _OWN_METHODS = {"rationale": "transfer-grea-gc", "refit": GROUP_REFIT}
-_OTHER_ATOMS = "other atoms"
 
 
 def usual_view(method_name: str | None) -> View | None:
@@ -76,10 +75,7 @@ class Interpreter:
         method = find_method(name) if name else default_methods(property.name, "polymer")[0]
         if view in _OWN_METHODS and usual_view(method.name) != view:
             raise KbError(f"{method.name} has no {view}. Use --method {_OWN_METHODS[view]}")
-        if method.kind != "polymer" or not method.computes(property.name):
-            raise KbError(
-                f"{method.name} does not compute {property.name} of a polymer. See: kb methods"
-            )
+        require_computes(method, property.name, "polymer")
         return cls(connection, property, method, search)
 
     @cached_property
@@ -124,7 +120,7 @@ class Interpreter:
         return rows.assign(polymers=len(self.sample))
 
     @cached_property
-    def surrogate(self) -> "GroupSurrogate":
+    def surrogate(self) -> GroupSurrogate:
         return GroupSurrogate([each.polymer for each in self.sample], self.values)
 
     def extremes(self) -> list[Predicted]:
@@ -147,34 +143,3 @@ class Interpreter:
 
     def _model(self) -> object:
         return current_model(self.connection, cast(Transfer, self.method), self.property.name).model
-
-
-class GroupSurrogate:
-    """Boosted trees that imitate a model from group counts, so that SHAP can rank the groups."""
-
-    def __init__(self, polymers: Sequence[Polymer], values: np.ndarray) -> None:
-        from sklearn.ensemble import GradientBoostingRegressor
-        from sklearn.model_selection import train_test_split
-
-        counts = _group_counts(polymers)
-        self._trees = GradientBoostingRegressor(n_estimators=200, max_depth=4, random_state=0)
-        taught, unseen = train_test_split(np.arange(len(values)), test_size=0.2, random_state=0)
-        self._trees.fit(counts.iloc[taught], values[taught])
-        # How far the trees can speak for the model.
-        self.r2 = float(self._trees.score(counts.iloc[unseen], values[unseen]))
-
-    def attribute(self, polymers: Sequence[Polymer]) -> Attribution:
-        import shap
-
-        counts = _group_counts(polymers)
-        found = shap.TreeExplainer(self._trees)(counts)
-        shares = pd.DataFrame(found.values, columns=counts.columns)
-        return Attribution(counts, shares, float(np.ravel(found.base_values)[0]))
-
-
-def _group_counts(polymers: Sequence[Polymer]) -> pd.DataFrame:
-    rows = [
-        groups.counts | {_OTHER_ATOMS: sum(groups.unassigned.values())}
-        for groups in map(count_groups, polymers)
-    ]
-    return pd.DataFrame(rows, columns=[*CP_GROUPS, _OTHER_ATOMS], dtype=float).fillna(0)

@@ -1,9 +1,8 @@
 """The rows that `kb predict` prints: one per question, in the unit that was asked for."""
 
-import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -28,17 +27,8 @@ from kb.query.lookup import structure_of
 
 COLUMNS = [
     *("input", "value", "unit", "low", "high", "method", "in_domain", "fidelity", "temperature"),
-    *(
-        "ratio",
-        "per_mole_of",
-        "state",
-        "basis",
-        "measured",
-        "note",
-        "nearest",
-        "model_id",
-        "smiles",
-    ),
+    *("ratio", "per_mole_of", "state", "basis", "measured", "note", "nearest", "model_id"),
+    "smiles",
 ]
 
 
@@ -71,7 +61,6 @@ def prediction_table(
     questions: Sequence[Question],
     property: Property,
     unit: str,
-    increments: bool = False,
 ) -> pd.DataFrame:
     subjects = [Subject(q.material, q.temperature, q.conditions) for q in questions if q.material]
     found = iter(oracle.answer(subjects))
@@ -91,7 +80,7 @@ def prediction_table(
             rows.append(row | {"note": result.reason})
             continue
         assert answer.method and question.material
-        row["per_mole_of"], in_unit = _converter(question, property.unit, unit)
+        row["per_mole_of"], in_unit = unit_converter(question, property.unit, unit)
         reported = measured.get(question.material.key)
         numbers = {"value": result.value, "low": result.low, "high": result.high}
         numbers["measured"] = reported if is_room_temperature(row.get("temperature")) else None
@@ -105,11 +94,10 @@ def prediction_table(
             | {"nearest": "; ".join(names[each] for each in result.neighbours) or None}
         )
     table = to_frame([[row.get(name) for name in COLUMNS] for row in rows], COLUMNS)
-    table = table.astype(dict.fromkeys(("value", "low", "high", "measured"), float))
-    return _with_increments(table, oracle, questions, property, unit) if increments else table
+    return table.astype(dict.fromkeys(("value", "low", "high", "measured"), float))
 
 
-def _converter(
+def unit_converter(
     question: Question, from_unit: str, unit: str
 ) -> tuple[str | None, Callable[[float], float]]:
     """A molar value refers to the unit or formula as it was typed, else to the familiar one."""
@@ -157,82 +145,3 @@ def _measured(
         for best in best_rows(connection, list(keys), [property.name])
         if best.fidelity in MEASURED and best.rank == 0
     }
-
-
-def _curve(
-    oracle: Oracle, question: Question, property: Property
-) -> tuple[Subject, Callable[[Sequence[float]], list[float]]]:
-    """A solid with its measured values, and its Cp at any temperatures."""
-    if property.name != "cp" or not isinstance(question.material, Inorganic):
-        raise KbError("--increments and --series are for the cp of inorganic solids.")
-    subject = Subject(question.material)
-
-    def cp(temperatures: Sequence[float]) -> list[float]:
-        found = oracle.answer([replace(subject, temperature=float(t)) for t in temperatures])
-        return [a.result.value if isinstance(a.result, Estimate) else math.nan for a in found]
-
-    return oracle.with_measured([subject])[0], cp
-
-
-def _with_increments(
-    table: pd.DataFrame,
-    oracle: Oracle,
-    questions: Sequence[Question],
-    property: Property,
-    unit: str,
-) -> pd.DataFrame:
-    """H(T) - H(298.15 K) in the unit of Cp times K, and S(T) - S(298.15 K) in the unit of Cp."""
-    from kb.compute.estimate.thermodynamics import increments
-
-    added: dict[int, tuple[Any, ...]] = {}
-    # The text alone does not say which solid a row is: a file can give the phase in a column.
-    keys = pd.Series([each.material and each.material.key for each in questions])
-    for _, rows in table[table["value"].notna()].groupby(["input", keys], sort=False):
-        question = questions[rows.index[0]]
-        subject, cp = _curve(oracle, question, property)
-        scale = _converter(question, property.unit, unit)[1](1.0)
-        steps = increments(subject, rows["temperature"].fillna(298.15).tolist(), cp)
-        for index, step in zip(rows.index, steps, strict=True):
-            known = (
-                None if each is None else each * scale for each in (step.enthalpy, step.entropy)
-            )
-            added[index] = (*known, f"({unit}) K", step.note)
-    columns = ["enthalpy", "entropy", "enthalpy_unit", "increment_note"]
-    return table.join(pd.DataFrame.from_dict(added, orient="index", columns=columns))
-
-
-def series_table(
-    oracle: Oracle,
-    questions: Sequence[Question],
-    property: Property,
-    unit: str,
-    span: Sequence[float],
-) -> pd.DataFrame:
-    """The five-term series over the span of temperatures: a row per stretch between transitions."""
-    from kb.compute.estimate.thermodynamics import series
-
-    if len(span) < 2:
-        raise KbError("--series needs a range, such as --temperature 300:1500:100")
-    rows = []
-    for question in questions:
-        if question.problem:
-            raise KbError(f"{question.text}: {question.problem}")
-        subject, cp = _curve(oracle, question, property)
-        per_mole_of, in_unit = _converter(question, property.unit, unit)
-        if not (stretches := series(subject, min(span), max(span), cp)):
-            raise KbError(
-                f"{question.text} has no Cp throughout {min(span):g} to {max(span):g} K. "
-                "To see why, leave out --series"
-            )
-        for stretch in stretches:
-            terms = asdict(stretch)
-            inside = [stretch.low + (stretch.high - stretch.low) * n / 10 for n in range(1, 10)]
-            found = oracle.answer([replace(subject, temperature=kelvin) for kelvin in inside])
-            rows.append(
-                {"input": question.text, "from_k": terms.pop("low"), "to_k": terms.pop("high")}
-                | {k: in_unit(v) if isinstance(v, float) else v for k, v in terms.items()}
-                | {"unit": unit, "per_mole_of": per_mole_of}
-                | {"method": ", ".join(dict.fromkeys(a.method.name for a in found if a.method))}
-                | {"in_domain": all(getattr(a.result, "in_domain", False) for a in found)}
-            )
-    return pd.DataFrame(rows)

@@ -27,6 +27,11 @@ def find_method(name: str) -> Method:
     return all_methods()[name]
 
 
+def require_computes(method: Method, property: str, kind: Kind) -> None:
+    if method.kind != kind or not method.computes(property):
+        raise KbError(f"{method.name} does not compute {property} for kind {kind}. See: kb methods")
+
+
 def with_budget(chosen: Sequence[Method], budget: str | None) -> list[Method]:
     """The same methods, of which those that take a budget have this one."""
     if budget is None:
@@ -55,3 +60,8 @@ def default_methods(property: str, kind: Kind) -> list[Method]:
     ]
     found = [all_methods()[name] for _, name in sorted(ranked)]
     return [method for method in found if property in method.ranks] or found
+
+
+def default_models(property: str, kind: Kind) -> list[Method]:
+    """The default methods that need only a structure, and so can be scored and explained."""
+    return [method for method in default_methods(property, kind) if not method.reads_measured]

@@ -10,15 +10,9 @@ import sqlalchemy as sa
 from kb.chem.groups import groups_of
 from kb.chem.materials import Formulation, Inorganic, Kind, Material
 from kb.chem.properties import ROOM_TEMPERATURE, Property, is_room_temperature
-from kb.compute.labels import (
-    labels_of_source,
-    training_set,
-)
-from kb.compute.method import (
-    Label,
-    Method,
-    Split,
-)
+from kb.compute.labels import labels_of_source, training_set
+from kb.compute.method import Label, Method, Split
+from kb.compute.registry import all_methods
 from kb.compute.states import at_the_state_of_tg, with_both_states
 from kb.errors import KbError
 from kb.query.search import group_name, source_id
@@ -65,6 +59,20 @@ def scored_labels(
     if not labels:
         raise KbError(f"There are no such {property.name} values for kind {kind}. See: kb status")
     return _merged(labels, across_origins=wanted.split != "source")
+
+
+def scored_kind(connection: sa.Connection, wanted: Evaluation, property: Property) -> Kind:
+    """The kind that was asked for, else that of the first named method, else one with data."""
+    if wanted.kind:
+        return wanted.kind
+    for name in wanted.methods:
+        if name in all_methods():
+            return all_methods()[name].kind
+    query = sa.text("""
+        SELECT kind FROM measurement JOIN material m ON m.id = material_id
+        WHERE property = :property AND retracted_at IS NULL AND excluded IS NULL
+        GROUP BY kind ORDER BY kind = 'polymer' DESC, count(*) DESC LIMIT 1""")
+    return connection.scalar(query, {"property": property.name}) or "polymer"
 
 
 def _is_scored(label: Label, temperature: float | None) -> bool:

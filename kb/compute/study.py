@@ -8,10 +8,11 @@ import pandas as pd
 import sqlalchemy as sa
 
 from kb.chem.properties import find_property
-from kb.compute.evaluate import cross_validate, summarise
+from kb.compute.evaluate import cross_validate
 from kb.compute.learn.transfer.recipes import NETWORKS, Recipe, all_recipes
 from kb.compute.methods.transfer import AVERAGE, CONTROL, method_name
 from kb.compute.registry import default_methods
+from kb.compute.score_table import summarise
 from kb.compute.scored_labels import Evaluation
 from kb.errors import unknown
 from kb.ingest.vocabulary import read_properties

@@ -86,6 +86,7 @@ def _write_workbook(table: ExportTable, path: Path) -> None:
     for batch in table.batches():
         for row in batch.cells:
             sheet.append(list(map(cell, row)))
+    sheet.close()  # else a full disk leaves it to fail again, with a traceback, on exit
     workbook.save(path)
 
 

@@ -7,11 +7,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from kb.chem.properties import MEASURED, Property, find_property
-from kb.compute.evaluate import BASELINE, cross_validate, kind_with_data, summarise
+from kb.compute.evaluate import BASELINE, cross_validate
 from kb.compute.explanation import Explainer, NoAttribution
 from kb.compute.method import Estimator, Learner, Method
-from kb.compute.registry import all_methods, default_methods
-from kb.compute.scored_labels import Evaluation
+from kb.compute.registry import all_methods, default_models
+from kb.compute.score_table import summarise
+from kb.compute.scored_labels import Evaluation, scored_kind
 from kb.console import say
 from kb.errors import KbError
 from kb.ingest.vocabulary import read_properties
@@ -124,9 +125,8 @@ def labels_sql(property: Property, kind: str) -> str:
 
 
 def _with_papers(connection: sa.Connection, wanted: Evaluation, property: Property) -> Evaluation:
-    named = [all_methods()[name] for name in wanted.methods if name in all_methods()]
-    kind = wanted.kind or (named[0].kind if named else kind_with_data(connection, property))
-    defaults = [m.name for m in default_methods(property.name, kind) if not m.reads_measured]
+    kind = scored_kind(connection, wanted, property)
+    defaults = [method.name for method in default_models(property.name, kind)]
     # A paper's learners share the start of their names, and its best one has the lowest rank.
     leading: dict[str, Method] = {}
     for method in sorted(all_methods().values(), key=lambda it: it.rank(property.name) or 0):

@@ -118,3 +118,12 @@ def _either_scale(kelvin: str, celsius: str) -> Markup:
 
 def _signed(text: str) -> str:
     return "0" if text == "-0" else f"−{text[1:]}" if text.startswith("-") else text
+
+
+def grades_of(rows: pd.DataFrame, property: Property) -> pd.Series:
+    return grades(rows[f"{property.name}_fidelity"], rows[f"{property.name}_in_domain"])
+
+
+def point_values(rows: pd.DataFrame, property: Property) -> pd.Series:
+    """The values without the bounds, which have no place on an axis or in a median."""
+    return rows[property.name].mask(rows[f"{property.name}_relation"].isin(["<", ">"]))

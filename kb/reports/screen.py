@@ -13,7 +13,7 @@ from kb.reports import credits, screen_charts
 from kb.reports.download import download
 from kb.reports.page import Page, records, sql_text
 from kb.reports.portraits import portraits
-from kb.reports.query import describe, highlighter, limit_text, noun, typed_in_celsius
+from kb.reports.search_wording import describe, highlighter, limit_text, noun, typed_in_celsius
 
 TABLE_ROWS = 200
 _CARDS = 9

@@ -15,8 +15,7 @@ from kb.query.screening_profile import read_profile, shipped_profiles
 from kb.query.where import Limit
 from kb.reports import charts
 from kb.reports.charts import Spec
-from kb.reports.quantities import GRADES, short_label
-from kb.reports.query import grades_of, point_values
+from kb.reports.quantities import GRADES, grades_of, point_values, short_label
 
 _PASSING_POINTS = 300
 _OTHER_POINTS = 1200
