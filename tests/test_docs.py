@@ -1,9 +1,12 @@
 import re
+import sys
 from pathlib import Path
 
 import pytest
 
 from kb.cli import main
+from kb.compute import methods, registry
+from kb.ingest import open_sets, readers
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -15,8 +18,57 @@ def test_every_command_has_help_and_is_documented(cli, command):
     assert f"`kb {command}`" in (ROOT / "docs/commands.md").read_text()
 
 
+def test_methods_lists_the_single_transfer_networks_only_on_request(cli):
+    assert "transfer-average" in cli("methods", ok=True).stdout
+    for options, is_listed in ([], False), (["--all"], True), (["--format", "csv"], True):
+        assert ("transfer-gin-md" in cli("methods", *options, ok=True).stdout) == is_listed
+
+
+def prose(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text())
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text())
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", re.sub(r"`[^`]*`", "", prose(page)))
+    for name, anchor in links:
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in prose(PAGES[0])] == []
+
+
+@pytest.fixture
+def extended(db, tmp_path, monkeypatch):
+    """kb with the files that docs/extending.md tells a developer to add."""
+    text = (ROOT / "docs/extending.md").read_text()
+    for name, content in re.findall(r"(?ms)^```\w+\n# (\S+)\n(.*?)^```", text):
+        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content)
+    for package in (methods, readers):
+        folder = tmp_path.joinpath(*package.__name__.split("."))
+        monkeypatch.setattr(package, "__path__", [*package.__path__, str(folder)])
+    monkeypatch.setattr(open_sets, "CATALOGUE", tmp_path / "kb/ingest/catalogue")
+    monkeypatch.setenv("KB_MIRROR", str(tmp_path))
+    registry.all_methods.cache_clear()
+    yield db
+    registry.all_methods.cache_clear()
+    for name in ("kb.compute.methods.two_thirds", "kb.ingest.readers.dsc_log"):
+        sys.modules.pop(name, None)
+
+
+def test_the_example_reader_and_method_work(extended, cli):
+    [loaded] = extended.ingest_open("dsc-log").to_dict("records")
+    assert loaded["left_out"] == 1
+    cli("compute", "--missing", "--property", "tm", ok=True)
+    best = extended.show("*CC(*)CCCCCCBr").best.set_index("property")
+    assert best["value"].to_dict() == pytest.approx({"tg": 231.65, "tm": 1.5 * 231.65})
+    assert best.loc["tm", "method"] == "two-thirds-rule"
