@@ -113,6 +113,7 @@ def _networks() -> Iterator[Transfer]:
             reads_proxies=any(recipe.proxy_fidelity for recipe in recipes),
             reads_unlabelled=any("embedding" in recipe.inputs for recipe in recipes),
             budgets=tuple(BUDGETS),
+            is_variant=name not in (AVERAGE, CONTROL),
             recipes=recipes,
         )
 
