@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, pairwise
 from math import gcd
 
 from rdkit import Chem
@@ -19,6 +19,7 @@ _COPOLYMER = re.compile(
     r"-(?:co|ran|stat|block|graft|blend)-|copolymer|blend|\*.*(?:[,;|]|\s[+/&]\s).*\*", re.I
 )
 _ION_OR_HALIDE = re.compile(r"[+-]\d*\]|^(?:F|Cl|Br|I)$")
+_RARE_BOND = re.compile("[<>:]")
 # A cis/trans mark that can only be meant for the double bond that the cut runs through.
 _MARK_ACROSS_CUT = Chem.MolFromSmarts("[#0]=*-[!$(*=*)]")
 
@@ -29,7 +30,10 @@ def parse_polymer(text: str) -> Polymer:
     stars = [index for (index,) in unit.GetSubstructMatches(_STAR)]
     if len(stars) > 2:
         return _network(unit, stars, ions)
-    blocks = blocks_of(Chem.MolToSmiles(unit, rootedAtAtom=stars[0], canonical=False))
+    from_first_star = Chem.MolToSmiles(unit, rootedAtAtom=stars[0], canonical=False)
+    if _RARE_BOND.search(from_first_star):
+        _check_backbone(unit, stars, text)
+    blocks = blocks_of(from_first_star)
     period, counts = _reduce(blocks, ions)
     key = base_key = _key(period, counts)
     if any(block.has_stereo for block in period) or ions:
@@ -107,6 +111,16 @@ def _check_ends(unit: Chem.Mol, cleaned: str, text: str) -> None:
             f"{quoted(text)} is cut through a double bond that it marks as cis or trans, which "
             "SMILES cannot express. Cut it at a single bond, as in *C/C=C/C*."
         )
+
+
+def _check_backbone(unit: Chem.Mol, stars: list[int], text: str) -> None:
+    for ends in pairwise(Chem.GetShortestPath(unit, *stars)):
+        bond = unit.GetBondBetweenAtoms(*ends)
+        if (kind := str(bond.GetBondType())) in ("DATIVE", "AROMATIC") and not bond.IsInRing():
+            raise KbError(
+                f"{quoted(text)} has a backbone bond that is {kind.lower()} and in no ring."
+                " Write it as a single or a double bond, with any charges."
+            )
 
 
 def _is_marked_across_cut(cleaned: str) -> bool:

@@ -200,6 +200,16 @@ def test_any_text_is_a_polymer_or_a_refusal(capfd, tokens):
     assert polymer is None or parse_polymer(polymer.smiles) == polymer
 
 
+@pytest.mark.parametrize("text", ["*C->O*", "*CC<-N*", "*C:N*", "*[Fe]CC:N*", "*C[Fe]N(C)(C)C*"])
+def test_a_backbone_bond_that_cannot_be_cut_or_kept_is_refused(text):
+    with pytest.raises(KbError, match="in no ring"):
+        parse_polymer(text)
+
+
+def test_a_dative_bond_in_a_side_group_is_kept():
+    assert "[Cu]" in parse_polymer("*CC(*)C#N->[Cu]").smiles
+
+
 def test_the_largest_unit_is_accepted():
     assert parse_polymer("*" + "C" * 299 + "O*").smiles == "*" + "C" * 299 + "O*"
 
