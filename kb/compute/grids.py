@@ -23,6 +23,11 @@ def parse_grid(text: str, option: str, unit: str | None = None) -> list[float]:
             f"Cannot read {option} {text[:80]!r}. Give a number, several with commas between "
             "them, or START:STOP:STEP."
         )
+    if re.search(r"(?<![\d.])\d,\d{3}(?!\d)", text):
+        raise KbError(
+            f"{option} {text[:80]!r} may have a thousands separator. Leave it out, or put a space "
+            "after a comma between two numbers."
+        )
     if match["list"]:
         values = [float(each) for each in match["list"].split(",")]
         if values != sorted(values):

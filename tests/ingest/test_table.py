@@ -309,6 +309,12 @@ def test_a_plain_temperature_below_freezing_is_refused_among_columns_in_celsius(
         assert tuple(each.temperature for each in observations(read(header + rows))) == kelvins
 
 
+def test_a_heating_rate_is_no_cure_step():
+    assert parse_cure("80 °C/2 h + 2 h/150 °C") == ((353.15, 2), (423.15, 2))
+    with pytest.raises(KbError, match="cannot read the cure"):
+        parse_cure("80 °C 2 h + 2 °C/min + 150 °C 3 h")
+
+
 def test_a_footnote_letter_is_not_taken_for_a_unit(read):
     reading = read("name,Tg (°C)\nPS,100 f\nPS,100k\nPS,100 c\nPS,212 F")
     assert [bad.line for bad in reading.bad_rows] == [2, 3]

@@ -23,7 +23,7 @@ _CURE_TERM = re.compile(
     rf"(?<![a-z])(?P<room>{_ROOM})(?![a-z])|(?<![\d.\-−–])(?P<number>\d+(?:[.,]\d+)?) ?"
     r"(?:(?P<degrees>(?:[°º˚o] ?|deg ?)?[CF]|K|℃)"
     r"|(?P<time>h(?:ours?|rs?)?|min(?:utes?|s)?|d(?:ays?)?))"
-    r"(?![a-z])",
+    r"(?![a-z]| ?(?:/|per ) ?(?:min|h))",  # 2 °C/min is a ramp, not a step at 2 °C
     re.I,
 )
 _HOURS = {"h": 1, "m": 1 / 60, "d": 24}
