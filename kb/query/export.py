@@ -17,6 +17,8 @@ from kb.query.export_table import ExportTable
 from kb.query.filters import Search
 from kb.query.rows import Record, fetch
 from kb.query.search import matching_materials
+from kb.query.shareable import IS_SHAREABLE_PREDICTION, shareable_best
+from kb.schema.best import best_choice
 
 _MATERIALS_AT_A_TIME = 5000
 
@@ -66,11 +68,7 @@ _MEASUREMENTS = """
     WHERE m.retracted_at IS NULL
     ORDER BY m.property, m.id"""
 
-# A prediction is restricted when it was computed from, or trained on, a restricted value.
-_BEST_PREDICTIONS = """
-    WITH restricted AS (
-        SELECT m.id, m.material_id FROM measurement m JOIN source s ON s.id = m.source_id
-        WHERE :shareable AND NOT s.shareable)
+_BEST_PREDICTIONS = f"""
     SELECT d.material_id, d.property, d.value, p.unit, '=' AS relation, d.low, d.high, d.fidelity,
            d.method AS computed_by, d.in_domain, d.temperature AS "temperature (K)", d.state,
            d.basis, d.note AS comment
@@ -78,9 +76,7 @@ _BEST_PREDICTIONS = """
     JOIN best_choice b USING (material_id)
     JOIN prediction d USING (material_id, property, method)
     JOIN property p ON p.name = d.property
-    WHERE (d.inputs = '{}' OR d.material_id NOT IN (SELECT material_id FROM restricted))
-      AND (d.model_id IS NULL OR d.model_id NOT IN (
-          SELECT model_id FROM model_row JOIN restricted r ON r.id = measurement_id))
+    WHERE NOT :shareable OR {IS_SHAREABLE_PREDICTION}
     ORDER BY d.property"""
 
 _SOURCES = """
@@ -101,7 +97,7 @@ def export_table(
     ids = connection.scalars(
         sa.text("SELECT id FROM material ORDER BY id")
         if wanted == Search()
-        else matching_materials(connection, wanted)
+        else matching_materials(connection, wanted, shareable_best() if shareable else best_choice)
     ).all()
     with tempfile.TemporaryFile() as spool:
         table = ExportTable(spool)

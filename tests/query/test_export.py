@@ -97,6 +97,22 @@ def test_shareable_leaves_out_values_names_and_structures(lab, cli):
     assert "ours" in shared
 
 
+def test_shareable_does_not_select_by_restricted_values(lab, tmp_path):
+    def selected(where, **options):
+        rows = lab.export(where=where, smarts="[CH2]Br", **options)
+        return set(rows["smiles"]) == {SHARED}
+
+    # Its Tg is 218 and 323 K in the lab's file, and 333 K in the bought one.
+    assert selected("tg > 320 K")
+    assert not selected("tg > 320 K", shareable=True)
+    assert selected("tg between 265 and 275 K", shareable=True)
+    assert selected("cp > 0", shareable=True)
+    (path := tmp_path / "more.csv").write_text(f"smiles,density (g/cm3)\n{SHARED},1.3")
+    lab.ingest(path, source="bought", fidelity="experimental")
+    assert selected("density > 1 g/cm3")
+    assert not selected("density > 1 g/cm3", shareable=True)
+
+
 def test_a_loaded_file_can_be_restricted_and_cited_afterwards(lab, tmp_path):
     path, options = tmp_path / "lab.csv", {"fidelity": "experimental", "restricted": True}
     with pytest.raises(KbError, match="--source 'lab' --restricted"):
