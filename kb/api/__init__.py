@@ -5,6 +5,7 @@ from kb.api.compute import ComputeVerbs
 from kb.api.corrections import CorrectionVerbs
 from kb.api.explain import ExplainVerbs
 from kb.api.ingest import IngestVerbs
+from kb.api.predict import PredictVerbs
 from kb.api.query import QueryVerbs
 from kb.api.reports import ReportVerbs
 from kb.api.screening import ScreeningVerbs
@@ -19,6 +20,7 @@ class KnowledgeBase(
     SharingVerbs,
     QueryVerbs,
     ComputeVerbs,
+    PredictVerbs,
     ExplainVerbs,
     StudyVerbs,
     ScreeningVerbs,

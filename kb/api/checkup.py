@@ -22,6 +22,10 @@ from kb.errors import KbError
 from kb.ingest.rebuild import collisions, why_rebuild
 
 _ENOUGH_SPACE = 300e6  # bytes
+_EXTRAS = (
+    ("neural methods", "neural", ("torch", "optuna", "torch_molecule")),
+    ("cluster", "cluster", ("dask", "distributed")),
+)
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ def _private(server: PrivateServer) -> Iterator[Finding]:
             advice = "kb init installs one from conda-forge; or set KB_DATABASE_URL"
             yield Finding("PostgreSQL", "note", "none with the cartridge on this machine", advice)
         return
-    free = shutil.disk_usage(server.home).free
+    free = shutil.disk_usage(server.folder).free
     space = f"{server.home}, {free / 1e9:.1f} GB free"
     if free < _ENOUGH_SPACE:
         yield Finding("data folder", "problem", space, "free some space on its disk")
@@ -127,8 +131,9 @@ def _optional_parts() -> Iterator[Finding]:
             yield Finding("LAMMPS", "note", "not installed", advice)
     except KbError as error:
         yield Finding("LAMMPS", "problem", str(error))
-    if lacking := [name for name in ("torch", "optuna", "torch_molecule") if not find_spec(name)]:
-        advice = "to use them, run in kb's folder: pip install '.[neural]'"
-        yield Finding("neural methods", "note", f"{lacking[0]} is not installed", advice)
-    else:
-        yield Finding("neural methods", "ok", f"torch {version('torch')}")
+    for part, extra, modules in _EXTRAS:
+        if lacking := [name for name in modules if not find_spec(name)]:
+            advice = f"in kb's folder, run: pip install '.[{extra}]'"
+            yield Finding(part, "note", f"{lacking[0]} is not installed", advice)
+        else:
+            yield Finding(part, "ok", f"{modules[0]} {version(modules[0])}")

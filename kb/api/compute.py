@@ -1,14 +1,10 @@
-"""Verbs that compute, predict and score."""
+"""Verbs that fill the knowledge base with computed values."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import sqlalchemy as sa
-
+from kb.api.arguments import Names, as_names
 from kb.api.md import MdVerbs
 from kb.console import say
 from kb.errors import KbError
@@ -18,12 +14,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from kb.compute.cluster.client import Scheduler
-    from kb.ingest.records import Question
-
-Names = str | Sequence[str] | None
-Numbers = str | float | Sequence[float] | None
-
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".zip", ".gz", ".smi")
 
 
 class ComputeVerbs(MdVerbs):
@@ -62,7 +52,7 @@ class ComputeVerbs(MdVerbs):
         with self._transaction() as connection:
             if not dry_run:
                 sync_definitions(connection)
-            steps = chosen_steps(connection, _names(property), _names(method))
+            steps = chosen_steps(connection, as_names(property), as_names(method))
             budgeted = with_budget([step.method for step in steps], budget)
             steps = [replace(s, method=each) for s, each in zip(steps, budgeted, strict=True)]
             materials = matching_materials(connection, wanted) if wanted != Search() else None
@@ -78,7 +68,7 @@ class ComputeVerbs(MdVerbs):
             simulations = {
                 s.method.name: s.method for s in steps if isinstance(s.method, Simulation)
             }
-            if simulations and (len(_names(method)) > 1):
+            if simulations and (len(as_names(method)) > 1):
                 raise KbError("Run a simulation by itself: give one --method.")
             ids = (
                 list(connection.scalars(materials))
@@ -95,80 +85,6 @@ class ComputeVerbs(MdVerbs):
             with self._transaction() as connection:
                 due = plan(connection, steps, scope)
             return run(self.engine, due, partial(run_on_cluster, cluster) if cluster else None)
-
-    def predict(
-        self,
-        material: str | int | os.PathLike[str] | Sequence[str],
-        property: str,
-        *,
-        unit: str | None = None,
-        temperature: Numbers = None,
-        method: str | None = None,
-        ratio: Numbers = None,
-        increments: bool = False,
-        series: bool = False,
-        map: Names = None,
-        kind: str | None = None,
-        sheet: str | None = None,
-        encoding: str | None = None,
-        decimal: str | None = None,
-    ) -> "pd.DataFrame":
-        """One row per input: a material, several, or a file of them. None of them is stored.
-
-        An input that gets no value keeps its row, with the reason in `note`. `map` says what a
-        file's columns hold, as `HEADER=FIELD[:UNIT]`; it and the keywords after it are `ingest`'s.
-        """
-        from kb.chem.properties import find_property
-        from kb.chem.units import is_molar_conversion
-        from kb.compute.predict import Oracle
-        from kb.compute.prediction_table import expand, prediction_table, series_table
-        from kb.ingest.vocabulary import read_properties
-        from kb.reports.notebook import with_drawings
-
-        temperatures = _numbers(temperature, "--temperature", "K")
-        ratios = _numbers(ratio, "--ratio")
-        with self._transaction() as connection:
-            named = find_property(property, read_properties(connection))
-            if temperatures and not named.depends_on_temperature:
-                raise KbError(f"{named.name} has no test temperature. Leave out --temperature.")
-            unit = unit or named.unit
-            is_molar_conversion(unit, named.unit)  # refuse a wrong unit before any training
-            oracle = Oracle(connection, named, method)
-            reading = {"kind": kind, "sheet": sheet, "encoding": encoding, "decimal": decimal}
-            questions = _questions(connection, material, _names(map), reading)
-            if series:
-                return series_table(oracle, questions, named, unit, temperatures)
-            questions = expand(questions, temperatures, ratios)
-            return with_drawings(
-                prediction_table(connection, oracle, questions, named, unit, increments)
-            )
-
-    def evaluate(
-        self, property: str, *, by: str | None = None, held_out: bool = False, **options: Any
-    ) -> "pd.DataFrame":
-        """Cross-validated scores per method; with `held_out`, the predictions behind them.
-
-        The keywords are the options of `kb evaluate`.
-        """
-        from kb.compute.evaluate import cross_validate, summarise
-        from kb.compute.language_model import LanguageModel
-        from kb.compute.scored_labels import Evaluation
-
-        methods, hide = _names(options.pop("method", None)), _names(options.pop("hide", None))
-        kelvin = _numbers(options.pop("temperature", None), "--temperature", "K")
-        if len(kelvin) > 1:
-            raise KbError("Give one --temperature, or score all of them with --by temperature")
-        asked = {each.name: options.pop(each.name, None) for each in fields(LanguageModel)}
-        asked = {k: v for k, v in asked.items() if v is not False and v not in (None, ())}
-        if options.get("split") == "five-families":
-            options |= {"split": "family", "five_families": True}
-        wanted = Evaluation(property, methods, hide=hide, **options)
-        with self._transaction() as connection:
-            if asked:
-                prompters = LanguageModel(**asked).prompters(connection, property)
-                wanted = replace(wanted, unregistered=prompters)
-            rows = cross_validate(connection, replace(wanted, temperature=next(iter(kelvin), None)))
-        return rows if held_out else summarise(rows, by)
 
     def methods(self) -> "pd.DataFrame":
         """Every method, with the rank of its values for each property."""
@@ -187,46 +103,3 @@ class ComputeVerbs(MdVerbs):
         ]
         columns = ["method", "kind", "cost", "fidelity", "ranks", "description", "is_variant"]
         return pd.DataFrame(rows, columns=columns).sort_values(["kind", "cost"], ignore_index=True)
-
-
-def _names(given: Names) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given or ())
-
-
-def _numbers(given: Numbers, option: str, unit: str | None = None) -> list[float]:
-    from kb.compute.grids import parse_grid
-
-    if given is None:
-        return []
-    texts = [given] if isinstance(given, str | int | float) else given
-    return [number for text in texts for number in parse_grid(str(text), option, unit)]
-
-
-def _questions(
-    connection: sa.Connection, given: Any, mapped: Sequence[str], reading: dict[str, str | None]
-) -> list["Question"]:
-    from kb.ingest.column_map import ColumnMap, map_options
-    from kb.ingest.readers.subjects import read_subjects
-    from kb.ingest.records import Question
-    from kb.ingest.vocabulary import read_vocabulary
-    from kb.query.lookup import parse_material
-
-    if isinstance(given, os.PathLike) or (isinstance(given, str) and _names_a_file(given)):
-        column_map = ColumnMap().overridden(reading | {"columns": map_options(mapped)})
-        return read_subjects(Path(given), read_vocabulary(connection), column_map)
-    if needless := [name for name, value in {"map": mapped, **reading}.items() if value]:
-        raise KbError(f"That option says how to read a file. Leave out --{needless[0]}")
-    if isinstance(given, str | int):
-        return [Question(str(given), parse_material(connection, str(given)))]
-    questions = []
-    for text in map(str, given):
-        try:
-            questions.append(Question(text, parse_material(connection, text)))
-        except KbError as error:
-            questions.append(Question(text, None, str(error)))
-    return questions
-
-
-def _names_a_file(text: str) -> bool:
-    # os.path, unlike Path, answers "no" for a SMILES that is too long for a file name.
-    return text.lower().endswith(_TABLE_SUFFIXES) or os.path.isfile(text)  # noqa: PTH113
