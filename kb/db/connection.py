@@ -7,13 +7,20 @@ from typing import Any
 
 import psycopg
 import sqlalchemy as sa
-from psycopg import errors
+from psycopg import errors, pq
 
 from kb.db import paths
 from kb.db.server import PrivateServer
 from kb.errors import KbError
 
 _URL_FORM = "Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
+# Scans start at the first row, so that a search with a limit gives the same rows each time.
+# A command that was killed or cut off would keep its locks until its statement ended, or for the
+# two hours after which the system gives up on a silent peer.
+_SESSION = """
+    SET jit = off; SET synchronize_seqscans = off;
+    SET client_connection_check_interval = '1s';
+    SET tcp_keepalives_idle = '60s'; SET tcp_keepalives_interval = '10s'"""
 
 
 def private_server(url: str | None = None) -> PrivateServer | None:
@@ -24,8 +31,8 @@ def private_server(url: str | None = None) -> PrivateServer | None:
 def open_engine(url: str | None = None) -> sa.Engine:
     """An engine for `url`, KB_DATABASE_URL or the private server, which it starts on demand."""
     server = private_server(url)
-    address = server.url() if server else _parse(_given(url))
-    settings = {"client_encoding": "utf8", "fallback_application_name": "kb"}
+    address, secrets = _without_secrets(server.url() if server else _parse(_given(url)))
+    settings = secrets | {"client_encoding": "utf8", "fallback_application_name": "kb"}
     if "connect_timeout" not in address.query:
         settings["connect_timeout"] = "10"
     if server:
@@ -40,7 +47,7 @@ def open_engine(url: str | None = None) -> sa.Engine:
             connection = psycopg.connect(*args, **options)
         except psycopg.Error as error:
             raise _unreachable(address, error) from None
-        connection.execute("SET jit = off")
+        connection.execute(_SESSION)
         connection.commit()
         return connection
 
@@ -69,10 +76,18 @@ def driver(connection: sa.Connection) -> psycopg.Connection[Any]:
 
 
 def public_url(url: sa.URL) -> str:
-    """The address as psql takes it, without any password."""
-    query = {name: value for name, value in url.query.items() if "password" not in name}
-    bare = sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database, query)
-    return bare.render_as_string().replace("+", "%20").replace("%2F", "/")
+    """An engine's address as psql takes it."""
+    return (
+        url.set(drivername="postgresql").render_as_string().replace("+", "%20").replace("%2F", "/")
+    )
+
+
+def _without_secrets(url: sa.URL) -> tuple[sa.URL, dict[str, Any]]:
+    """What may be shown, and the other options. An unknown one may be a misspelt password."""
+    plain = {each.keyword.decode() for each in pq.Conninfo.get_defaults() if not each.dispchar}
+    secrets = {name: value for name, value in url.query.items() if name not in plain}
+    bare = url._replace(password=None).difference_update_query(secrets)
+    return bare, secrets | ({"password": url.password} if url.password else {})
 
 
 def _given(url: str | None) -> str:
@@ -96,6 +111,8 @@ def _unreachable(url: sa.URL, error: psycopg.Error) -> KbError:
     cause = str(error).strip().splitlines()[0].rpartition("failed: ")[2].removeprefix("FATAL:  ")
     if cause.startswith("database") and cause.endswith("does not exist"):
         advice = "Create it on the server with createdb, then run: kb init"
+    elif "pg_hba.conf" in cause:
+        advice = "Add ?sslmode=require, or have your machine added to pg_hba.conf on the server."
     elif "password" in cause or cause.startswith("role"):
         advice = "Check the user and the password in KB_DATABASE_URL or ~/.pgpass."
     else:

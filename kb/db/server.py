@@ -81,7 +81,7 @@ class PrivateServer:
         """Make the data folder, unless it is there. It appears whole or not at all."""
         self.home.mkdir(parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        with self._control():
+        with self._control() as control:
             if self.exists():
                 return
             if self.data.exists():
@@ -91,7 +91,7 @@ class PrivateServer:
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir(mode=0o700)
             try:
-                self._initialise(programs, draft)
+                self._initialise(programs, draft, control)
                 (self.folder / "programs").write_bytes(bytes(programs))
                 draft.rename(self.data)
             finally:
@@ -145,15 +145,16 @@ class PrivateServer:
                 return True
             return False
 
-    def _initialise(self, programs: Path, data: Path) -> None:
+    def _initialise(self, programs: Path, data: Path, lock: IO[str]) -> None:
+        """The programs inherit `lock`, since they go on when this command is killed."""
         # Sorting by bytes keeps indexes valid across upgrades of the C library.
         text = ["--encoding=UTF8", "--locale=C", f"--lc-ctype={_TEXT_LOCALE}"]
         access = ["--username=kb", "--auth-local=trust", "--auth-host=reject"]
-        self._run([programs / "initdb", *text, *access, "--data-checksums"], data)
+        self._run([programs / "initdb", *text, *access, "--data-checksums"], data, keep_open=lock)
         with (data / "postgresql.conf").open("a") as settings:
             settings.write(_SETTINGS)
         alone = (programs / "postgres", "--single", "-c", "exit_on_error=on", "postgres")
-        self._run(alone, data, script=b"CREATE DATABASE kb\n")
+        self._run(alone, data, script=b"CREATE DATABASE kb\n", keep_open=lock)
 
     def _run(
         self,
@@ -201,10 +202,10 @@ class PrivateServer:
         return KbError(f"The private server did not start. From {self.log}:\n{last_lines}")
 
     @contextmanager
-    def _control(self) -> Iterator[None]:
+    def _control(self) -> Iterator[IO[str]]:
         with (self.folder / "control.lock").open("a") as control:
             fcntl.flock(control, fcntl.LOCK_EX)
-            yield
+            yield control
 
     def _ping(self) -> int:
         target = make_conninfo(

@@ -156,27 +156,38 @@ open_engine()
 if os.geteuid() == 0:
     account = pwd.getpwnam("daemon")
     os.setgroups([]), os.setgid(account.pw_gid), os.setuid(account.pw_uid)
+os.umask(0)
 server = private_server()
 server.create()
 try:
     with open_engine().begin() as connection:
         connection.execute(sa.text("CREATE EXTENSION rdkit"))
-        print(connection.scalar(sa.text("SELECT mol_numheavyatoms('CCO')")))
+        print(connection.scalar(sa.text("SELECT mol_numheavyatoms('CCO')")), flush=True)
+    sys.stdin.read()
 finally:
     server.stop()
 """
 
 
-def test_an_ordinary_user_runs_it_under_their_own_account():
+def test_an_ordinary_user_runs_it_under_their_own_account_and_keeps_others_out():
     uid = pwd.getpwnam("daemon").pw_uid if IS_ROOT else os.geteuid()
+    programs = installation.obtain().bin
     with tempfile.TemporaryDirectory() as home:
         os.chown(home, uid, -1)
-        settings = {"KB_HOME": home, "KB_POSTGRES": str(installation.obtain().bin)}
-        finished = subprocess.run(
+        Path(home).chmod(0o755)
+        server = PrivateServer(Path(home))
+        with subprocess.Popen(
             [sys.executable, "-c", AS_ORDINARY_USER],
-            env=os.environ | settings,
-            capture_output=True,
+            env=os.environ | {"KB_HOME": home, "KB_POSTGRES": str(programs)},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
             text=True,
-        )
-        assert finished.stdout == "3\n", finished.stderr
-        assert Path(home, "server/data").stat().st_uid == uid
+        ) as owner:
+            assert owner.stdout.readline() == "3\n"
+            assert server.data.stat().st_uid == uid
+            assert stat.S_IMODE(server.folder.stat().st_mode) == 0o700
+            psql = [programs / "psql", public_url(server.url()), "-XAtc", "SELECT 42"]
+            for user, expected in [("daemon", "42"), ("nobody", "Permission denied")] * IS_ROOT:
+                answer = subprocess.run(psql, capture_output=True, text=True, user=user, cwd="/")
+                assert expected in answer.stdout + answer.stderr
+        assert owner.returncode == 0
