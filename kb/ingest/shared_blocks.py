@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import sqlalchemy as sa
+from rdkit import Chem
 
 from kb.chem.blocks import shortest_period
 from kb.chem.chain import period_of
@@ -19,6 +20,7 @@ from kb.parallel import map_items
 # the number of blocks that one load adds.
 _SHARED_BY = 4
 SAMPLE = 50_000
+_ENDS = Chem.MolFromSmarts("[#0]~*")
 
 Piece = tuple[str, int]  # a block's SMILES, and 1 or -1 for its direction
 
@@ -71,5 +73,21 @@ class SharedBlocks:
         stored = set(self._connection.scalars(sa.text("SELECT smiles FROM block")))
         shared = {smiles for smiles, count in counts.items() if count >= _SHARED_BY}
         numbered = enumerate(sorted(shared - stored), len(stored) + 1)
-        rows = ((block_id, smiles, 0) for block_id, smiles in numbered)
-        copy_rows(self._connection, "block", ["id", "smiles", "uses"], rows)
+        rows = ((block_id, smiles, *_end_kinds(smiles), 0) for block_id, smiles in numbered)
+        columns = ["id", "smiles", "head_kind", "tail_kind", "uses"]
+        copy_rows(self._connection, "block", columns, rows)
+
+
+def _end_kinds(smiles: str) -> list[str]:
+    """Atoms of one kind match the same SMARTS atoms, unless those look at their neighbours."""
+    block = Chem.MolFromSmiles(smiles)
+    kinds = []
+    for _, index in sorted(block.GetSubstructMatches(_ENDS)):  # the head is written first
+        atom = block.GetAtomWithIdx(index)
+        element = atom.GetAtomicNum(), atom.GetIsotope(), atom.GetFormalCharge()
+        bonds = atom.GetDegree(), atom.GetTotalValence(), int(atom.GetIsAromatic())
+        hydrogens = atom.GetTotalNumHs(), atom.GetTotalNumHs(includeNeighbors=True)
+        ring_bonds = sum(bond.IsInRing() for bond in atom.GetBonds())
+        ring_sizes = sorted(block.GetRingInfo().AtomRingSizes(index))
+        kinds.append(" ".join(map(str, (*element, *bonds, *hydrogens, ring_bonds, *ring_sizes))))
+    return kinds

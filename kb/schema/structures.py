@@ -77,6 +77,8 @@ block = sa.Table(
     required("id", sa.Integer, "From 1, without gaps.", primary_key=True, autoincrement=False),
     required("smiles", sa.Text, "From its head, [1*], to its tail, [2*].", unique=True),
     _molecule("molecule", "smiles"),
+    required("head_kind", sa.Text, "All that SMARTS can ask of the atom at its head."),
+    required("tail_kind", sa.Text, "The same of the atom at its tail."),
     required("uses", sa.Integer, "The polymers that list it; a search starts with rare blocks."),
     sa.Index(None, "molecule", postgresql_using="gist"),
     comment="Derived: a piece of backbone that many polymers share, searched once for all.",

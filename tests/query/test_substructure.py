@@ -151,6 +151,7 @@ def test_the_search_cases(engine, cases):
         *["C/C=C\\C", "C/C=C/C", "C/C=C\\C=C/C=C\\C", "C/C=C/CC/C=C/CC/C=C/C", "N[C@@H](C)C=O"],
         *["C[C@H](C)C[C@H](C)C[C@H](C)CC", "CC[C@H]([CH3])C[C@@H]([CH3])CC", "[$(C/C=C\\C)]"],
         *["[C:1]=[O:2]", "[D{3-}]F", "C%10CCCCC%10", "C(CCC1)CC1", "[2H]", "c-!@c", "[r5]~[r6]"],
+        *["[Cz1]", "[CZ0]O", "[r5]-[CH2]", "[Cx2]-C", "[CH2v4]O"],
         *["[O^3]", "[O^2]C", "[C;!!$(C=O)]O", "[N,$(OC=O)]C", "C" * 26, "C1CC(CCC1)C(C)(C)C"],
     ],
     ids=lambda smarts: smarts[:30],

@@ -25,6 +25,15 @@ def upgrade() -> None:
             comment="smiles as a molecule; null if the server cannot read it.",
         ),
         sa.Column(
+            "head_kind",
+            sa.Text(),
+            nullable=False,
+            comment="All that SMARTS can ask of the atom at its head.",
+        ),
+        sa.Column(
+            "tail_kind", sa.Text(), nullable=False, comment="The same of the atom at its tail."
+        ),
+        sa.Column(
             "uses",
             sa.Integer(),
             nullable=False,

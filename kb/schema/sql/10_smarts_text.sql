@@ -106,3 +106,10 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 -- Between two atoms, @ is a ring bond.
 RETURN atom ~ '\[[^][$]*@' OR atom ~ '@[^][()]*\]';
 COMMENT ON FUNCTION smarts_is_chiral IS 'Internal: whether SMARTS marks a stereocentre.';
+
+
+CREATE OR REPLACE FUNCTION smarts_is_about_neighbours(atom text) RETURNS boolean
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+-- z and Z count neighbouring heteroatoms. Hybridisation, ^, follows from the next two bonds.
+RETURN atom ~ '[z^]|Z(?![nr])';
+COMMENT ON FUNCTION smarts_is_about_neighbours IS 'Internal: whether a star nearby would mislead.';

@@ -160,9 +160,8 @@ BEGIN
     PERFORM smarts_check_twins(merged);
     FOR part IN SELECT * FROM smarts_parts(smarts_explicit_bonds(smarts_aromatize(merged))) LOOP
         SELECT '', part.symbol INTO atom, rest;
-        -- Hybridisation (^2) follows from conjugation, and so from the next two bonds.
-        own_context := CASE WHEN rest LIKE '%^%' THEN 2 ELSE 0 END;
-        negated := rest LIKE '%!$(%' OR rest LIKE '%^%';
+        own_context := CASE WHEN smarts_is_about_neighbours(rest) THEN 2 ELSE 0 END;
+        negated := rest LIKE '%!$(%' OR own_context > 0;
         WHILE rest LIKE '%$(%' LOOP
             atom := atom || left(rest, strpos(rest, '$('));
             rest := substr(rest, strpos(rest, '$(') + 1);

@@ -14,7 +14,8 @@ DECLARE
 BEGIN
     FOR part IN SELECT * FROM smarts_parts(smarts) LOOP
         widened := widened || CASE WHEN part.bond ~ '[/\\]' THEN '~' ELSE part.bond END;
-        rest := CASE WHEN smarts_is_chiral(part.symbol) OR part.symbol ~ '[/\\^]' THEN '[!#0]'
+        rest := CASE WHEN smarts_is_chiral(part.symbol) OR part.symbol ~ '[/\\]'
+                          OR smarts_is_about_neighbours(part.symbol) THEN '[!#0]'
                      ELSE regexp_replace(part.symbol, '(;!\$\((\*~)+\[#0\]\))+\]$', ']') END;
         WHILE rest LIKE '%$(%' LOOP
             widened := widened || left(rest, strpos(rest, '$('));

@@ -37,34 +37,24 @@ COMMENT ON FUNCTION chain_has IS 'Internal: the recheck of a long or stereo quer
 CREATE OR REPLACE FUNCTION polymers_matching(smarts text) RETURNS SETOF polymer
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    -- Each (SELECT ... FROM plan) is run once, and not before a row needs it.
-    WITH query AS MATERIALIZED (SELECT * FROM smarts_plan(smarts)),
-    plan AS MATERIALIZED (
-        SELECT b.* FROM query, block_plan(exact_smarts, span, has_stereo) b)
-    SELECT * FROM (
-        SELECT p.* FROM query q JOIN polymer p ON p.chain @> q.screen
-        WHERE blocks IS NULL AND (NOT needs_recheck OR chain_has(
-            chain, smiles, fragment, fragment_length, exact, span, has_stereo))
+    SELECT p.* FROM smarts_plan(smarts) q JOIN polymer p ON p.chain @> q.screen
+    WHERE blocks IS NULL AND (NOT needs_recheck OR chain_has(
+        chain, smiles, fragment, fragment_length, exact, span, has_stereo))
+    UNION ALL
+    SELECT p.* FROM smarts_plan(smarts) q, block_plan(exact_smarts, span, has_stereo) b, LATERAL (
+        SELECT * FROM polymer WHERE blocks && anchors
         UNION ALL
-        SELECT * FROM (
-            SELECT * FROM polymer WHERE blocks && (SELECT anchors FROM plan)
-            UNION ALL
-            SELECT * FROM polymer WHERE blocks IS NOT NULL AND (SELECT anchors IS NULL FROM plan)
-        ) candidate
-        WHERE (
-            SELECT CASE
-                WHEN word !~ (SELECT possible FROM plan) THEN false
-                WHEN coalesce(word ~ (SELECT certain FROM plan), true) THEN true
-                ELSE (SELECT substruct(chain, screen) AND (NOT needs_recheck OR chain_has(
-                          chain, smiles, fragment, fragment_length, exact, span, has_stereo))
-                      FROM query) END
-            FROM (
-                SELECT repeat(
-                    array_to_string(
-                        ARRAY(SELECT chr(((SELECT letters FROM plan))[unnest(blocks)])), ''),
-                    1 + ((SELECT longest FROM plan) + cardinality(blocks) - 2) / cardinality(blocks)
-                ) COLLATE "C" AS word OFFSET 0) spelt)
-    ) hit;
+        SELECT * FROM polymer WHERE blocks IS NOT NULL AND anchors IS NULL) p
+    WHERE (
+        SELECT CASE
+            WHEN word !~ possible THEN false
+            WHEN certain IS NULL OR word ~ certain THEN true
+            ELSE substruct(chain, screen) AND (NOT needs_recheck OR chain_has(
+                chain, smiles, fragment, fragment_length, exact, span, has_stereo)) END
+        -- Enough periods to hold a match that starts in the first. OFFSET has it spelt only once.
+        FROM (SELECT repeat(array_to_string(ARRAY(SELECT chr(letters[unnest(blocks)])), ''),
+                            1 + (longest + cardinality(blocks) - 2) / cardinality(blocks)
+                     ) COLLATE "C" AS word OFFSET 0) spelt);
 END;
 COMMENT ON FUNCTION polymers_matching(text) IS
     'The polymers whose endless chain contains a SMARTS pattern. Exact, or an error.';
