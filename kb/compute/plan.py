@@ -8,6 +8,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from kb.chem.properties import MEASURED, Property, find_property
+from kb.compute.census import Census
 from kb.compute.method import Learner, Method
 from kb.compute.models import Training
 from kb.compute.registry import all_methods, default_methods, find_method
@@ -93,8 +94,10 @@ def other_stale_steps(
 
 def plan(connection: sa.Connection, steps: Sequence[Step], scope: Scope) -> list[Step]:
     """The steps that have work to do, each after those whose results it needs."""
+    is_everything = scope.missing and scope.materials is None
+    census = Census.of(connection) if is_everything else None
     for step in steps:
-        step.material_ids = _due_materials(connection, step, scope)
+        step.material_ids = _due_materials(connection, step, scope, census)
     if scope.stale:
         for step in steps:
             _follow_recomputed_inputs(connection, step, steps)
@@ -117,15 +120,19 @@ def _find_model(connection: sa.Connection, step: Step) -> None:
         step.model_id = step.training.stored_id(connection)
 
 
-def _due_materials(connection: sa.Connection, step: Step, scope: Scope) -> np.ndarray:
+def _due_materials(
+    connection: sa.Connection, step: Step, scope: Scope, census: Census | None = None
+) -> np.ndarray:
     queries = []
-    if scope.missing and (scope.materials is not None or _lacks_any(connection, step)):
+    if scope.missing:
         untried = [
             ~step.rows_in(table).where(table.c.material_id == material.c.id).exists()
             for table in (prediction, attempt)
         ]
-        of_kind = material.c.kind == step.method.kind
-        queries.append(sa.select(material.c.id).where(of_kind, *untried))
+        missing = sa.select(material.c.id).where(material.c.kind == step.method.kind, *untried)
+        if census:
+            missing = census.narrowed(connection, missing, step.method, step.property.name)
+        queries.append(missing)
     if scope.retry:
         queries.append(step.rows_in(attempt))
     if scope.stale:
@@ -140,20 +147,6 @@ def _due_materials(connection: sa.Connection, step: Step, scope: Scope) -> np.nd
             query = query.order_by(ids).limit(scope.limit)
         found.append(_ids(connection, query))
     return _union(*found)
-
-
-def _lacks_any(connection: sa.Connection, step: Step) -> bool:
-    """Counting is many times faster than looking for what is missing, and as exact: a material of
-    the step's kind has at most one result, which is a prediction or an attempt."""
-
-    def count(query: sa.Select[Any]) -> sa.ScalarSelect[int]:
-        return query.with_only_columns(
-            sa.func.count(), maintain_column_froms=True
-        ).scalar_subquery()
-
-    wanted = count(sa.select(material.c.id).filter_by(kind=step.method.kind))
-    done = count(step.rows_in(prediction)) + count(step.rows_in(attempt))
-    return connection.execute(sa.select(wanted != done)).scalar_one()
 
 
 def _is_stale(table: sa.Table, step: Step) -> sa.ColumnElement[bool]:

@@ -85,8 +85,9 @@ def run(engine: sa.Engine, steps: Sequence[Step], execute: Execute | None = None
                 counts[tools[index].method.name, tools[index].property.name][kind] += count
             advance(len({each.material_id for each in outcomes}))
     if len(ids) >= _WORTH_WORKERS:
-        with transaction(engine) as connection:
-            connection.execute(sa.text("ANALYZE prediction, attempt, best_choice"))
+        # After VACUUM, the next run can count the results in an index alone.
+        with transaction(engine.execution_options(isolation_level="AUTOCOMMIT")) as connection:
+            connection.execute(sa.text("VACUUM (ANALYZE) prediction, attempt, best_choice"))
     kinds = ["computed", "not_applicable", "failed"]
     rows = [
         (*names, *(count[kind] for kind in kinds), shortages.get(index))

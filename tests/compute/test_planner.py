@@ -4,7 +4,7 @@ import pytest
 import sqlalchemy as sa
 
 from kb import KbError
-from kb.compute import models
+from kb.compute import census, models
 from kb.compute.staleness import stale_counts
 
 pytestmark = pytest.mark.usefixtures("db", "toy_methods")
@@ -78,7 +78,8 @@ def test_new_and_retracted_values_make_results_stale(db, ingest):
     assert db.show("PAN").best.empty
 
 
-def test_whatever_is_missing_is_found_however_little(db, ingest):
+def test_whatever_is_missing_is_found_however_little(db, ingest, monkeypatch):
+    monkeypatch.setattr(census, "_NEWEST", 2)
     ingest(THREE)
     db.compute()
     for table in ("prediction", "attempt"):
