@@ -132,7 +132,8 @@ class Cluster:
         async def fetch() -> bytes:
             return await task
 
-        return asyncio.run_coroutine_threadsafe(fetch(), self._client.loop.asyncio_loop)
+        loop = self._client.loop.asyncio_loop  # type: ignore[union-attr]
+        return asyncio.run_coroutine_threadsafe(fetch(), loop)
 
     def _resume(self, errand: Errand[T], finished: Future[bytes] | None) -> Call:
         from distributed import KilledWorker

@@ -66,7 +66,7 @@ class Runner:
 
     def finish_missing(self, protocol: Protocol, due: Sequence[Run]) -> list[int]:
         """One polymer's failure does not stop the others. Returns the ids of the runs."""
-        finished = []
+        finished: list[int] = []
 
         def finishing(polymer: Run) -> Errand[None]:
             if (run := self._still_due(protocol, polymer)) is None:
