@@ -61,10 +61,11 @@ def store_listings(
             ON CONFLICT (material_id, source_id) DO UPDATE SET is_real = true
             WHERE excluded.is_real AND NOT old.is_real""")
     ).rowcount
+    # Not a join: knowing nothing of the new polymers, the planner would scan `staged` for each.
     connection.execute(
         sa.text("""
-            UPDATE polymer p SET is_real = true FROM staged s
-            WHERE s.material_id = p.id AND s.is_real AND NOT p.is_real""")
+            UPDATE polymer SET is_real = true
+            WHERE id = ANY (ARRAY(SELECT material_id FROM staged WHERE is_real)) AND NOT is_real""")
     )
     return changed
 
