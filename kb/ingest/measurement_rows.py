@@ -54,7 +54,7 @@ def measurement_rows(
                 "comment": entry.comment,
             }
             # Equal rows of one file are replicates, told apart by their order.
-            content = row["source_id"], content_key(row, 0)
+            content = source_of(entry), content_key(row, 0)
             row["key"] = content_key(row, seen[content]) if seen[content] else content[1]
             rows.append(row)
             seen[content] += 1
