@@ -14,7 +14,8 @@ from rdkit.Chem.Descriptors import CalcMolDescriptors
 from threadpoolctl import threadpool_limits
 
 import kb
-from kb.compute.learn.polymer import features
+from kb.chem.pieces import pieces_of
+from kb.compute.learn.polymer import card, features, graph
 from kb.compute.method import Subject
 from kb.compute.models import Training
 from kb.compute.registry import default_methods
@@ -23,7 +24,8 @@ from kb.ingest.stored_materials import load_materials
 from kb.ingest.vocabulary import read_properties
 
 PROPERTIES = ("tg", "cp", "density", "thermal_conductivity")
-SAMPLE = "SELECT id FROM polymer JOIN material USING (id) WHERE topology = 'linear' ORDER BY key"
+SAMPLE = """SELECT id FROM polymer JOIN material USING (id)
+            WHERE topology = 'linear' AND is_real ORDER BY key"""
 POLYMERS = 1000
 
 
@@ -53,6 +55,8 @@ def main() -> None:
         print(f"training all four        {time.process_time() - start:6.1f} s")
 
     features._cache.clear()
+    for remembered in (pieces_of, graph._piece, card._elements):
+        remembered.cache_clear()
     jobs = [Job(n, Subject(each), [0, 1, 2, 3], {}, {}) for n, each in polymers.items()]
     start = time.process_time()
     outcomes = run_jobs(tools, [tool.predictor() for tool in tools], jobs)

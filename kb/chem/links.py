@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
-_TOKEN = re.compile(
+# An atom with the bond before it, a ring number, or a bracket.
+TOKEN = re.compile(
     r"(->|<-|[-=#$:/\\]?)(?:(\[[^\]]*\]|Cl|Br|[A-Za-z*])|(%\(\d+\)|%\d\d|\d))|([()])"
 )
 _AROMATIC = re.compile(r"\[?\d*[a-z]")
@@ -101,7 +102,7 @@ def _read_tree(unit: str) -> tuple[_Atom, _Atom]:
     rings: dict[str, int] = {}
     ring_ids = count()
     atom = _Atom("", "", None)
-    for bond, symbol, digit, bracket in _TOKEN.findall(unit):
+    for bond, symbol, digit, bracket in TOKEN.findall(unit):
         if symbol:
             child = _Atom(bond, symbol, atom)
             atom.children.append(child)

@@ -4,16 +4,12 @@ Libraries reuse few pieces, so what is found in one can be remembered. Unlike a 
 keeps its atoms in the order in which they were written, and cutting needs no RDKit.
 """
 
-import re
 from functools import lru_cache
+
+from kb.chem.links import TOKEN
 
 REMEMBERED_PIECES = 50_000
 REMEMBERED_UNITS = 2000  # more than a chunk, so that all methods share what was found
-
-# An atom with the bond before it, a ring number, or a bracket.
-_TOKEN = re.compile(
-    r"(->|<-|[-=#$:/\\]?)(?:(\[[^\]]*\]|Cl|Br|[A-Za-z*])|(%\(\d+\)|%\d\d|\d)|([()]))"
-)
 
 
 @lru_cache(REMEMBERED_UNITS)
@@ -27,7 +23,7 @@ def pieces_of(unit: str) -> tuple[str, ...]:
     pieces = []
     start = depth = 0
     open_rings: set[str] = set()
-    for token in _TOKEN.finditer(unit, 1):
+    for token in TOKEN.finditer(unit, 1):
         bond, atom, ring, bracket = token.groups()
         if ring:
             open_rings ^= {ring}

@@ -1,7 +1,7 @@
 """Where chunks of work run: in this process, or in workers on all cores."""
 
 import pickle
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +13,7 @@ from kb.parallel import map_chunks
 
 def run_locally(
     tools: Sequence[Tool], chunks: Iterable[list[Job]], parallel: bool
-) -> Iterator[list[Outcome]]:
+) -> Generator[list[Outcome], None, None]:
     if not parallel:
         predictors = [tool.predictor() for tool in tools]
         yield from (run_jobs(tools, predictors, jobs) for jobs in chunks)

@@ -26,7 +26,8 @@ def stale_counts(
 
     def counted(table: sa.Table, *conditions: sa.ColumnElement[bool]) -> sa.Select[Any]:
         origin = table.c["method", "property", "method_version", "model_id"]
-        query = sa.select(*origin, sa.func.count()).where(*conditions).group_by(*origin)
+        query = sa.select(*origin, sa.func.count().label("results"))
+        query = query.where(*conditions).group_by(*origin)
         return query if materials is None else query.where(table.c.material_id.in_(materials))
 
     tables = prediction, attempt
@@ -44,8 +45,8 @@ def stale_counts(
             query = counted(table, table.c.method == name, has_other_inputs(table, methods[name]))
             stale += filter(is_current, connection.execute(query))
     counts: Counter[Names] = Counter()
-    for method, property, *_, count in stale:
-        counts[method, property] += count
+    for row in stale:
+        counts[row.method, row.property] += row.results
     return dict(sorted(counts.items()))
 
 
