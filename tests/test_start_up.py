@@ -3,8 +3,6 @@
 import subprocess
 import sys
 
-import pytest
-
 HEAVY = {"pandas", "pyarrow", "scipy", "sklearn", "pint", "alembic", "jinja2", "sqlalchemy.orm"}
 
 
