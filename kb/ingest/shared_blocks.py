@@ -22,10 +22,10 @@ _SHARED_BY = 4
 SAMPLE = 50_000
 _ENDS = Chem.MolFromSmarts("[#0]~*")
 
-Piece = tuple[str, int]  # a block's SMILES, and 1 or -1 for its direction
+Directed = tuple[str, int]  # a block's SMILES, and 1 or -1 for its direction
 
 
-def pieces_of(polymer: Polymer) -> list[Piece] | None:
+def directed_blocks(polymer: Polymer) -> list[Directed] | None:
     """One period without stereochemistry; None unless single bonds join all of it."""
     if polymer.topology != "linear":
         return None
@@ -48,12 +48,12 @@ class SharedBlocks:
         readable = sa.text("SELECT smiles, id FROM block WHERE molecule IS NOT NULL")
         self._ids: dict[str, int] = dict(connection.execute(readable).all())
 
-    def number(self, pieces: Sequence[Piece] | None) -> list[int] | None:
+    def number(self, period: Sequence[Directed] | None) -> list[int] | None:
         """The value of `polymer.blocks`."""
-        if pieces is None or not all(smiles in self._ids for smiles, _ in pieces):
+        if period is None or not all(smiles in self._ids for smiles, _ in period):
             return None
-        self._uses.update({self._ids[smiles] for smiles, _ in pieces})
-        return [direction * self._ids[smiles] for smiles, direction in pieces]
+        self._uses.update({self._ids[smiles] for smiles, _ in period})
+        return [direction * self._ids[smiles] for smiles, direction in period]
 
     def record_uses(self) -> None:
         self._connection.execute(
@@ -67,8 +67,8 @@ class SharedBlocks:
     def _store_shared(self, sample: Sequence[Polymer]) -> None:
         counts = Counter(
             smiles
-            for pieces in map_items(pieces_of, sample)
-            for smiles in {smiles for smiles, _ in pieces or ()}
+            for period in map_items(directed_blocks, sample)
+            for smiles in {smiles for smiles, _ in period or ()}
         )
         stored = set(self._connection.scalars(sa.text("SELECT smiles FROM block")))
         shared = {smiles for smiles, count in counts.items() if count >= _SHARED_BY}

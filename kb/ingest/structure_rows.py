@@ -12,7 +12,7 @@ from kb.chem.fingerprints import morgan_bits
 from kb.chem.groups import groups_of
 from kb.chem.links import capped, repeatable
 from kb.chem.materials import Monomer, Polymer
-from kb.ingest.shared_blocks import pieces_of
+from kb.ingest.shared_blocks import directed_blocks
 from kb.schema.structures import WINDOW_OVERLAP
 
 
@@ -23,7 +23,7 @@ def polymer_row(polymer: Polymer) -> dict[str, Any]:
         "topology": polymer.topology,
         "family": family_of(polymer),
         **_chain_columns(polymer),
-        "blocks": pieces_of(polymer),
+        "blocks": directed_blocks(polymer),
     }
 
 
