@@ -6,7 +6,6 @@ versions, and restoring one runs no SQL from the file.
 
 import json
 import os
-import tempfile
 import zipfile
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -20,6 +19,7 @@ from kb.db import paths
 from kb.db.bulk import copy_statement
 from kb.db.connection import driver, transaction
 from kb.db.migrate import require_initialised, table_names
+from kb.drafts import draft_of
 from kb.errors import KbError
 from kb.schema import metadata
 
@@ -41,14 +41,12 @@ def write_backup(engine: sa.Engine, path: Path, replace: bool) -> dict[str, int]
     if path.exists() and not (replace and path.is_file()):
         raise KbError(f"{path} already exists. Choose another name, or replace it with --force")
     try:
-        with tempfile.TemporaryDirectory(prefix=".kb-backup-", dir=path.parent) as folder:
-            draft = Path(folder, "draft")
+        with draft_of(path) as draft:
             draft.touch(0o600)
             with draft.open("wb") as file:
                 manifest = _write_archive(engine, file)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
     except OSError as error:
         cause = error.strerror or error
         raise KbError(f"Could not write {path}: {cause}. Nothing was changed.") from error

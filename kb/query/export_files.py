@@ -1,10 +1,10 @@
 """Writing an export as CSV, XLSX or Parquet."""
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from kb.drafts import draft_of
 from kb.errors import KbError
 from kb.ingest.tables import read_table
 from kb.query.export_table import ExportTable
@@ -27,11 +27,8 @@ def check_destination(path: Path, file_format: str | None) -> str:
 
 
 def write_export(table: ExportTable, path: Path, file_format: str) -> None:
-    """The file appears whole, or not at all."""
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".kb-") as folder:
-        draft = Path(folder) / "export"
+    with draft_of(path) as draft:
         _WRITERS[file_format](table, draft)
-        draft.replace(path)
 
 
 def _is_replaceable(path: Path) -> bool:

@@ -19,6 +19,7 @@ import platformdirs
 import sqlalchemy as sa
 from markupsafe import Markup
 
+from kb.drafts import draft_of
 from kb.errors import KbError
 from kb.reports import quantities
 from kb.reports.drawing import draw
@@ -82,7 +83,8 @@ def destination(out: str | PathLike[str] | None, default_name: str) -> Path:
 
 def save(html: str, path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(html, encoding="utf-8")
+    with draft_of(path) as draft:
+        draft.write_text(html, encoding="utf-8")
     return path
 
 

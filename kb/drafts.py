@@ -1,0 +1,19 @@
+"""Files that appear whole or not at all, also when the disk fills up."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    """Where to write. It takes the place of `path` when the block succeeds."""
+    if path.exists() and not path.is_file():  # such as /dev/stdout, which must stay what it is
+        yield path
+        return
+    target = path.resolve()
+    with tempfile.TemporaryDirectory(prefix=".kb-", dir=target.parent) as folder:
+        draft = Path(folder, "draft")
+        yield draft
+        draft.replace(target)
