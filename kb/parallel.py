@@ -49,11 +49,13 @@ def _in_workers(function: Callable[[T], R], chunks: Iterator[T]) -> Iterator[R]:
     `if __name__ == "__main__"` guard."""
     import loky
 
+    if (cores := loky.cpu_count()) == 1:
+        yield from map(function, chunks)
+        return
     # loky replaces a worker whose memory grew, as it does with the models. No work is lost.
     warnings.filterwarnings(
         "ignore", "A worker (stopped|was restarted) while some jobs", UserWarning
     )
-    cores = loky.cpu_count()
     pool = loky.get_reusable_executor(
         cores, timeout=60, initializer=_exit_with_parent, env=dict.fromkeys(_THREAD_COUNTS, "1")
     )

@@ -20,7 +20,7 @@ MEASURED = 30
 @pytest.fixture(autouse=True)
 def _small_budgets(monkeypatch, tmp_path):
     monkeypatch.setenv("KB_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr("kb.parallel._in_workers", map)  # workers would not see these budgets
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # workers would not see these budgets
     monkeypatch.setitem(BUDGETS, "quick", Budget(1, 1, 1, None, None, 2, 2, 16, 8))
     monkeypatch.setitem(BUDGETS, "medium", Budget(2, 2, 2, 40, None, 2, 2, 16, 8))
 
