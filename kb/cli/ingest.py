@@ -1,14 +1,14 @@
 """kb ingest."""
 
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 import kb
-from kb.chem.materials import Kind
 from kb.chem.properties import INGESTED
 from kb.cli.output import format_option, print_rows
+from kb.cli.table_options import table_options
 
 _READING = ("map", "map_file", "fidelity", "encoding", "decimal", "sheet")
 _OPTIONS_OF = {
@@ -42,11 +42,8 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option("--map-file", type=_FILE, help="Read a saved column map.")
 @click.option("--save-map", type=_FILE, help="Save the options that say how to read the table.")
-@click.option("--kind", type=click.Choice(get_args(Kind)), help="What the rows are, if unclear.")
 @click.option("--virtual/--real", default=None, help="Whether the polymers are hypothetical.")
-@click.option("--sheet", metavar="NAME", help="Read only this sheet, or member of an archive.")
-@click.option("--encoding", metavar="NAME", help="Such as gbk, if not Unicode or Windows-1252.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, as for 1,234.")
+@table_options
 @click.option("--dry-run", is_flag=True, help="Show what was understood; write nothing.")
 @click.option("--skip-bad", is_flag=True, help="Load the good rows; write the rest to a file.")
 @click.option("--list", "list_sets", is_flag=True, help="With open: list the catalogue.")

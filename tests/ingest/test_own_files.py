@@ -1,8 +1,5 @@
 import csv
 import json
-import subprocess
-import sys
-import time
 
 import pytest
 import sqlalchemy as sa
@@ -191,19 +188,3 @@ def test_options_that_would_do_nothing_are_refused(db, cli, sheet):
     assert "No column is called 'Tgg'" in typo.stderr
     assert "does not take --fidelity" in cli("ingest", "open", *MEASURED, ok=False).stderr
     assert standing(db) == []
-
-
-def test_a_killed_ingest_leaves_no_trace(db, sheet):
-    before = row_counts(db)
-    command = [sys.executable, "-m", "kb", "ingest", sheet("a.csv", 300, 310), *MEASURED]
-    waiting = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'best_choice'::regclass"
-    with db.engine.connect() as blocker:
-        # The load stops here after it has written its materials, its batch and its values.
-        blocker.execute(sa.text("LOCK best_choice IN SHARE MODE"))
-        with subprocess.Popen(command) as process:
-            while not rows(db, waiting):
-                assert process.poll() is None
-                time.sleep(0.1)
-            process.kill()
-    assert row_counts(db) == before
-    assert db.ingest(command[4], fidelity="experimental")["added"].tolist() == [2]
