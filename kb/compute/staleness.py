@@ -19,7 +19,7 @@ Names = tuple[str, str]  # method, property
 
 
 def stale_counts(
-    connection: sa.Connection, materials: sa.Select[tuple[int]] | None = None
+    connection: sa.Connection, materials: sa.Select[Any] | None = None
 ) -> dict[Names, int]:
     """(method, property) -> how many of its results are stale, where any are."""
     methods = {name: m for name, m in all_methods().items() if not isinstance(m, Simulation)}
