@@ -28,7 +28,7 @@ POLYSTYRENE, LADDER = "*CC(*)c1ccccc1", "*c1cc2nc(*)c(*)nc2cc1*"
 EXTRA = [
     *["*C[C@H](*)C", "*C[C@H](C)C[C@@H](C)*", "*/C=C\\*", "*/C=C/*", "*=C=*", "*C([2H])C*"],
     *["*=C1C=CC(=*)C=C1", "*OCCCCCCCCCCCCCCCCCCC(*)=O", "*CC(*)CCCCCCCCCCCCCCCCCCO", "*C#CC*"],
-    "*c1ccc2cc3cc4cc(*)ccc4cc3cc2c1",
+    *["*c1ccc2cc3cc4cc(*)ccc4cc3cc2c1", "*" + "C" * 18 + "C1CC1*"],
 ]
 CHAINS = [each.material for each in read_package().entries if each.material.kind == "polymer"]
 CHAINS += map(parse_polymer, EXTRA)
@@ -151,7 +151,8 @@ def test_the_search_cases(engine, cases):
         *["C/C=C\\C", "C/C=C/C", "C/C=C\\C=C/C=C\\C", "C/C=C/CC/C=C/CC/C=C/C", "N[C@@H](C)C=O"],
         *["C[C@H](C)C[C@H](C)C[C@H](C)CC", "CC[C@H]([CH3])C[C@@H]([CH3])CC", "[$(C/C=C\\C)]"],
         *["[C:1]=[O:2]", "[D{3-}]F", "C%10CCCCC%10", "C(CCC1)CC1", "[2H]", "c-!@c", "[r5]~[r6]"],
-        *["[Cz1]", "[CZ0]O", "[r5]-[CH2]", "[Cx2]-C", "[CH2v4]O"],
+        *["[Cz1]", "[CZ0]O", "[r5]-[CH2]", "[Cx2]-C", "[CH2v4]O", "[H;!$(*=O)]C"],
+        "C" * 17 + "C1CC(CCCCCCCCCC)1",
         *["[O^3]", "[O^2]C", "[C;!!$(C=O)]O", "[N,$(OC=O)]C", "C" * 26, "C1CC(CCC1)C(C)(C)C"],
     ],
     ids=lambda smarts: smarts[:30],

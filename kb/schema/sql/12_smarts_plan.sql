@@ -69,9 +69,9 @@ BEGIN ATOMIC
         SELECT place, symbol, CASE WHEN bond ~ '[/\\]' THEN '~' ELSE bond END AS bond FROM part
         WHERE place <= (SELECT max(place) FROM part WHERE kind <> 'bracket' AND atom <= atoms)
         AND atom <= atoms AND coalesce(neighbour, 0) <= atoms)
-    SELECT string_agg(
+    SELECT replace(string_agg(
                bond || CASE WHEN symbol LIKE '%$(%' OR symbol LIKE '%@%' THEN '*' ELSE symbol END,
-               '' ORDER BY place)
+               '' ORDER BY place), '()', '')
            || repeat(')', (count(*) FILTER (WHERE symbol = '(')
                            - count(*) FILTER (WHERE symbol = ')'))::int)
     FROM kept;

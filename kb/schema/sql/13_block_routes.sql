@@ -71,7 +71,7 @@ BEGIN ATOMIC
         WHERE molecule IS NOT NULL GROUP BY kind),
     plain AS (
         SELECT CASE WHEN atom NOT LIKE '%$(%' THEN atom
-                    ELSE coalesce(substring(atom FROM '^([^$]*);') || ']', '*') END AS smarts)
+                    ELSE coalesce(substring(atom FROM '^[^$]*;') || '*]', '*') END AS smarts)
     SELECT ARRAY(
         SELECT unnest(blocks) FROM kind, plain
         WHERE substruct((SELECT molecule FROM block WHERE id = smallest[2]),
@@ -87,7 +87,10 @@ DECLARE
     forwards CONSTANT qmol := qmol_from_smarts(part::cstring);
     backwards CONSTANT qmol := qmol_from_smarts(smarts_reverse(part)::cstring);
 BEGIN
-    IF cardinality(among) <= 400 THEN  -- more than that, and the index usually leaves fewer
+    IF forwards IS NULL THEN
+        PERFORM smarts_refuse(part, 'is a part of the query that cannot be matched',
+                              'Write the query more plainly.');
+    ELSIF cardinality(among) <= 400 THEN  -- more than that, and the index usually leaves fewer
         RETURN ARRAY(
             SELECT one FROM unnest(among) one JOIN block ON id = abs(one)
             WHERE substruct(molecule, CASE WHEN one > 0 THEN forwards ELSE backwards END));
