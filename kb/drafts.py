@@ -12,7 +12,7 @@ def draft_of(path: Path) -> Iterator[Path]:
     if path.exists() and not path.is_file():  # such as /dev/stdout, which must stay what it is
         yield path
         return
-    target = path.resolve()
+    target = path.resolve() if path.is_symlink() else path
     with tempfile.TemporaryDirectory(prefix=".kb-", dir=target.parent) as folder:
         draft = Path(folder, "draft")
         yield draft
