@@ -12,12 +12,19 @@ DECLARE
             ORDER BY distance LIMIT how_many) best);
     setting CONSTANT text := 'rdkit.tanimoto_threshold';
     users_own CONSTANT text := current_setting(setting, true);
+    threshold double precision;
+    near bigint[];
 BEGIN
-    PERFORM set_config(setting, greatest(at_least - 1e-6, 0)::text, true);
+    -- A low threshold reads much of the table, so those that suffice in a library come first.
+    FOREACH threshold IN ARRAY ARRAY[0.6, 0.4, 0] LOOP
+        PERFORM set_config(setting, greatest(threshold, at_least - 1e-6)::text, true);
+        near := ARRAY(SELECT p.id FROM polymer p WHERE fingerprint % given);
+        EXIT WHEN cardinality(near) >= how_many;
+    END LOOP;
+    PERFORM set_config(setting, users_own, true);
     RETURN QUERY
         SELECT p.id, p.smiles, tanimoto_sml(fingerprint, given) FROM polymer p
-        WHERE fingerprint % given ORDER BY 3 DESC, 1 LIMIT how_many;
-    PERFORM set_config(setting, users_own, true);
+        WHERE p.id = ANY (near) ORDER BY 3 DESC, 1 LIMIT how_many;
 END $$;
 COMMENT ON FUNCTION polymers_nearest IS 'Internal: the polymers that are most like a fingerprint.';
 
